@@ -1,0 +1,36 @@
+#include "base/json.h"
+
+const char *field_text(const json_t *object, const char *key) {
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+double field_number(const json_t *object, const char *key) {
+    return json_number_value(json_object_get(object, key));
+}
+
+gint64 field_integer(const json_t *object, const char *key) {
+    return json_integer_value(json_object_get(object, key));
+}
+
+gboolean field_is(const json_t *object, const char *key, const char *text) {
+    return g_str_equal(field_text(object, key), text);
+}
+
+json_t *text_to_json(const char *text) {
+    if (!text)
+        return json_null();
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    return json_string_nocheck(valid);
+}
+
+char *json_to_line(const json_t *value) {
+    return json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+}
+
+gssize json_array_find(const json_t *array, const json_t *value) {
+    for (size_t i = 0; i < json_array_size(array); i++)
+        if (json_equal(json_array_get(array, i), value))
+            return (gssize)i;
+    return -1;
+}

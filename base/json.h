@@ -1,0 +1,21 @@
+// Jansson, with cleanup and with field readers that give an empty value for a missing field.
+#pragma once
+
+#include <glib.h>
+#include <jansson.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
+
+const char *field_text(const json_t *object, const char *key);
+double field_number(const json_t *object, const char *key);
+gint64 field_integer(const json_t *object, const char *key);
+gboolean field_is(const json_t *object, const char *key, const char *text);
+
+// A JSON string from any bytes, such as a compiler's log or a file's name. NULL gives null.
+json_t *text_to_json(const char *text);
+
+// One line of JSON, to be freed with g_free.
+char *json_to_line(const json_t *value);
+
+// The first position of an equal value in the array, or -1.
+gssize json_array_find(const json_t *array, const json_t *value);

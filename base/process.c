@@ -1,0 +1,51 @@
+#include "base/process.h"
+
+#include "base/error.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+void process_die_with_parent(gpointer unused G_GNUC_UNUSED) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+}
+
+static void read_input_from(gpointer descriptor) {
+    process_die_with_parent(NULL);
+    if (*(int *)descriptor >= 0)
+        dup2(*(int *)descriptor, STDIN_FILENO);
+}
+
+// A file in memory leaves nothing behind when we are killed.
+static int memory_file(GBytes *bytes) {
+    gsize size;
+    const void *data = g_bytes_get_data(bytes, &size);
+    int descriptor = memfd_create("input", MFD_CLOEXEC);
+    if (descriptor >= 0 && pwrite(descriptor, data, size, 0) != (ssize_t)size) {
+        close(descriptor);
+        return -1;
+    }
+    return descriptor;
+}
+
+char *process_run(const char *const *argv, GBytes *input, GError **error) {
+    int descriptor = input ? memory_file(input) : -1;
+    if (input && descriptor < 0)
+        return fail_null(error, "cannot pass input to %s: %s", argv[0], g_strerror(errno));
+
+    g_autofree char *output = NULL;
+    g_autofree char *complaint = NULL;
+    int status;
+    gboolean started = g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_DEFAULT, read_input_from,
+                                    &descriptor, &output, &complaint, &status, error);
+    if (input)
+        close(descriptor);
+    if (!started)
+        return NULL;
+    if (status != 0)
+        return fail_null(error, "%s failed:\n%s", argv[0],
+                         g_strchomp(*complaint ? complaint : output));
+    return g_steal_pointer(&output);
+}

@@ -1,0 +1,12 @@
+// Child processes: always an argument vector, never a shell, and none outlives us.
+#pragma once
+
+#include <glib.h>
+
+// Runs a program to its end and returns its standard output. `input`, if given, is a seekable
+// standard input, which a tool that wants a file can open as /dev/stdin. On failure the error
+// holds the program's own message.
+char *process_run(const char *const *argv, GBytes *input, GError **error);
+
+// A GSpawnChildSetupFunc: the child is killed when the thread that started it ends.
+void process_die_with_parent(gpointer unused);

@@ -1,0 +1,15 @@
+// The commands, a file each. argv[0] is the command's name.
+#pragma once
+
+#include <glib.h>
+
+typedef enum {
+    EXIT_WELL = 0,
+    EXIT_PROBLEM_FOUND = 1, // a variant failed, or a check found a problem
+    EXIT_BAD_INPUT = 2,     // the error is set
+} ExitStatus;
+
+typedef ExitStatus CommandFunction(char **argv, GError **error);
+
+CommandFunction command_run, command_list, command_gen, command_show, command_report,
+    command_header, command_inspect, command_diff, command_worker;

@@ -44,3 +44,4 @@ AM_TESTS_ENVIRONMENT = export TEST_SRCDIR='$(abs_top_srcdir)' TEST_BUILDDIR='$(a
 include runner/inspect/inspect.am
 include runner/report/html/html.am
 include tests/header/header.am
+include tests/install.am

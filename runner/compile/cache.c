@@ -1,6 +1,8 @@
 #include "runner/compile/cache.h"
 
 #include <glib/gstdio.h>
+#include <stdint.h>
+#include <utime.h>
 
 enum {
     DEFAULT_BOUND_MIB = 512,

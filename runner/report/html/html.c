@@ -1,0 +1,152 @@
+// The page: its head, the findings, then a section a study.
+#include "runner/report/html/html.h"
+
+#include "base/embedded.h"
+#include "runner/report/html/page.h"
+
+#define HERE "runner/report/html/"
+
+static const struct {
+    const char *kind, *before, *after;
+} prose_kinds[] = {
+    {"heading", "<h4>", "</h4>\n"},
+    {"text", "<p>", "</p>\n"},
+    {"note", "<p class=\"note\">", "</p>\n"},
+    {"finding", "<p class=\"finding\">", "</p>\n"},
+    {"code", "<pre><code>", "</code></pre>\n"},
+};
+
+static const struct {
+    const char *kind;
+    void (*put)(const Page *page, const json_t *block);
+} figure_kinds[] = {{"table", put_table}, {"bars", put_bars}, {"curves", put_curves}};
+
+static void put_block(const Page *page, const json_t *block) {
+    for (gsize i = 0; i < G_N_ELEMENTS(prose_kinds); i++)
+        if (field_is(block, "kind", prose_kinds[i].kind))
+            put_text(page->out, prose_kinds[i].before, field_text(block, "text"),
+                     prose_kinds[i].after);
+    for (gsize i = 0; i < G_N_ELEMENTS(figure_kinds); i++)
+        if (field_is(block, "kind", figure_kinds[i].kind))
+            figure_kinds[i].put(page, block);
+}
+
+static void put_blocks(const Page *page, const json_t *blocks, size_t from, size_t to) {
+    g_string_append(page->out, "<div class=\"blocks\">\n");
+    for (size_t i = from; i < to; i++)
+        put_block(page, json_array_get(blocks, i));
+    g_string_append(page->out, "</div>\n");
+}
+
+// Gives each panel a column. `blocks_of` returns a new array of the blocks to show.
+static void put_panels(Page *page, const json_t *section, json_t *(*blocks_of)(const json_t *)) {
+    const json_t *panels = json_object_get(section, "panels");
+    g_string_append(page->out, "<div class=\"panels\">\n");
+    for (size_t i = 0; i < json_array_size(panels); i++) {
+        page->panel = json_array_get(panels, i);
+        g_autoptr(json_t) blocks = blocks_of(page->panel);
+        g_string_append(page->out, "<div class=\"panel\">");
+        if (json_array_size(panels) > 1)
+            put_text(page->out, "<h3>", field_text(page->panel, "label"), "</h3>\n");
+        put_blocks(page, blocks, 0, json_array_size(blocks));
+        g_string_append(page->out, "</div>\n");
+    }
+    page->panel = NULL;
+    g_string_append(page->out, "</div>\n");
+}
+
+static json_t *all_blocks(const json_t *panel) {
+    return json_incref(json_object_get(panel, "blocks"));
+}
+
+static json_t *findings(const json_t *panel) {
+    const json_t *blocks = json_object_get(panel, "blocks");
+    json_t *found = json_array();
+    for (size_t i = 0; i < json_array_size(blocks); i++)
+        if (field_is(json_array_get(blocks, i), "kind", "finding"))
+            json_array_append(found, json_array_get(blocks, i));
+    return found;
+}
+
+static gboolean has_findings(const json_t *section) {
+    const json_t *panels = json_object_get(section, "panels");
+    for (size_t i = 0; i < json_array_size(panels); i++) {
+        g_autoptr(json_t) found = findings(json_array_get(panels, i));
+        if (json_array_size(found))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static void put_section_link(GString *out, const json_t *section) {
+    put_text(out, "<a href=\"#study-", field_text(section, "study"), "\">");
+    put_text(out, "", field_text(section, "study"), "</a> ");
+}
+
+static void put_findings(Page *page, const json_t *sections) {
+    gboolean any = FALSE;
+    for (size_t i = 0; i < json_array_size(sections); i++) {
+        const json_t *section = json_array_get(sections, i);
+        if (!has_findings(section))
+            continue;
+        g_string_append(page->out, any ? "" : "<section id=\"findings\"><h2>Findings</h2>\n");
+        any = TRUE;
+        g_string_append(page->out, "<article><p class=\"question\">");
+        put_section_link(page->out, section);
+        put_text(page->out, "", field_text(section, "question"), "</p>\n");
+        put_panels(page, section, findings);
+        g_string_append(page->out, "</article>\n");
+    }
+    g_string_append(page->out, any ? "</section>\n" : "");
+}
+
+static void put_section(Page *page, const json_t *section) {
+    put_text(page->out, "<section class=\"study\" id=\"study-", field_text(section, "study"),
+             "\">");
+    put_text(page->out, "<h2><small>", field_text(section, "study"), "</small> ");
+    put_text(page->out, "", field_text(section, "question"), "</h2>\n");
+    put_panels(page, section, all_blocks);
+    g_string_append(page->out, "</section>\n");
+}
+
+static void put_navigation(GString *out, const json_t *sections) {
+    g_string_append(out, "<nav><a href=\"#\">" PACKAGE_NAME "</a> ");
+    for (size_t i = 0; i < json_array_size(sections); i++)
+        put_section_link(out, json_array_get(sections, i));
+    g_string_append(out, "</nav>\n");
+}
+
+// The lines that name the machines. The rest of the preface can be long, and follows the findings.
+static size_t opening_length(const json_t *preface) {
+    size_t length = 0;
+    while (field_is(json_array_get(preface, length), "kind", "text") ||
+           field_is(json_array_get(preface, length), "kind", "note"))
+        length++;
+    return length;
+}
+
+static void put_body(Page *page, const json_t *view) {
+    const json_t *preface = json_object_get(view, "preface");
+    const json_t *sections = json_object_get(view, "sections");
+    size_t opening = opening_length(preface);
+    put_navigation(page->out, sections);
+    g_string_append(page->out, "<main><header><h1>Alignment and vector width</h1>\n");
+    put_blocks(page, preface, 0, opening);
+    g_string_append(page->out, "</header>\n");
+    put_findings(page, sections);
+    put_blocks(page, preface, opening, json_array_size(preface));
+    for (size_t i = 0; i < json_array_size(sections); i++)
+        put_section(page, json_array_get(sections, i));
+    g_string_append(page->out, "</main>\n");
+}
+
+void render_html(GString *out, const json_t *view, const json_t *results) {
+    g_autoptr(Records) records = records_index(results);
+    g_string_append_printf(out, "%s<style>\n%s</style>\n<body>\n", embedded_text(HERE "head.html"),
+                           embedded_text(HERE "report.css"));
+    put_body(&(Page){out, records, NULL}, view);
+    g_string_append(out, embedded_text(HERE "dialog.html"));
+    // The data comes last, so that a large report is on screen before it has all been read.
+    records_put_data(records, out);
+    g_string_append_printf(out, "<script>\n%s</script>\n", embedded_text(HERE "report.js"));
+}

@@ -1,0 +1,29 @@
+// What the parts of the HTML report share while they write one page.
+#pragma once
+
+#include "runner/report/html/records.h"
+
+typedef struct {
+    GString *out;
+    Records *records;
+    const json_t *panel; // the one being written; NULL in the preface
+} Page;
+
+// `before` and `after` are markup; `text` stays text, in an attribute too.
+void put_text(GString *out, const char *before, const char *text, const char *after);
+
+// A length for CSS or SVG, from a share of the whole that is clamped to 0..1.
+void put_percent(GString *out, const char *before, double share, const char *after);
+
+// A measured value, with as many digits as a reader can use.
+void put_figure(GString *out, const char *before, double value, const char *after);
+
+// Opens an <a> that leads to the record that `item` names, or nowhere if there is none.
+void open_link(const Page *page, const json_t *item);
+
+// Opens a <figure> with the block's title and unit.
+void open_figure(GString *out, const char *class, const json_t *block);
+
+void put_table(const Page *page, const json_t *block);
+void put_bars(const Page *page, const json_t *block);
+void put_curves(const Page *page, const json_t *block);

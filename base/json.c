@@ -34,3 +34,19 @@ gssize json_array_find(const json_t *array, const json_t *value) {
             return (gssize)i;
     return -1;
 }
+
+json_t *json_array_find_by(const json_t *array, const char *key, const char *text) {
+    for (size_t i = 0; i < json_array_size(array); i++)
+        if (field_is(json_array_get(array, i), key, text))
+            return json_array_get(array, i);
+    return NULL;
+}
+
+char *json_to_text(const json_t *value) {
+    return json_is_string(value) ? g_strdup(json_string_value(value)) : json_to_line(value);
+}
+
+GBytes *json_to_bytes(const json_t *value) {
+    char *line = json_to_line(value);
+    return g_bytes_new_take(line, strlen(line));
+}

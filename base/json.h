@@ -19,3 +19,12 @@ char *json_to_line(const json_t *value);
 
 // The first position of an equal value in the array, or -1.
 gssize json_array_find(const json_t *array, const json_t *value);
+
+// The first object of the array whose field has this text, or NULL.
+json_t *json_array_find_by(const json_t *array, const char *key, const char *text);
+
+// A string as it is and any other value as JSON, to be freed with g_free.
+char *json_to_text(const json_t *value);
+
+// json_to_line as bytes.
+GBytes *json_to_bytes(const json_t *value);

@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 void process_die_with_parent(gpointer unused G_GNUC_UNUSED) {
@@ -44,8 +45,11 @@ char *process_run(const char *const *argv, GBytes *input, GError **error) {
         close(descriptor);
     if (!started)
         return NULL;
+    const char *name = g_str_equal(argv[0], THIS_PROGRAM) ? argv[1] : argv[0];
+    if (WIFSIGNALED(status))
+        return fail_null(error, "%s died: %s\n%s", name, g_strsignal(WTERMSIG(status)), complaint);
     if (status != 0)
-        return fail_null(error, "%s failed:\n%s", argv[0],
+        return fail_null(error, "%s failed:\n%s", name,
                          g_strchomp(*complaint ? complaint : output));
     return g_steal_pointer(&output);
 }

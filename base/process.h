@@ -8,5 +8,8 @@
 // holds the program's own message.
 char *process_run(const char *const *argv, GBytes *input, GError **error);
 
+// This program, for the children that it runs as hidden commands.
+#define THIS_PROGRAM "/proc/self/exe"
+
 // A GSpawnChildSetupFunc: the child is killed when the thread that started it ends.
 void process_die_with_parent(gpointer unused);

@@ -1,0 +1,51 @@
+#include "gen/template_files.h"
+
+#include "base/embedded.h"
+#include "base/error.h"
+#include "base/text_file.h"
+
+#define BUILT_IN_FOLDER "templates/"
+enum { LARGEST_FILE_MIB = 1 };
+
+json_t *template_files_built_in(void) {
+    json_t *files = json_object();
+    for (const EmbeddedFile *file = embedded_files; file->path; file++)
+        if (g_str_has_prefix(file->path, BUILT_IN_FOLDER))
+            json_object_set_new(files, file->path + strlen(BUILT_IN_FOLDER),
+                                json_string_nocheck(file->text));
+    return files;
+}
+
+static gboolean read_kind(json_t *files, const char *folder, const char *kind, GError **error) {
+    g_autofree char *subfolder = g_build_filename(folder, kind, NULL);
+    if (!g_file_test(subfolder, G_FILE_TEST_EXISTS))
+        return TRUE;
+    g_autoptr(GDir) listing = g_dir_open(subfolder, 0, error);
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        // Editors and macOS leave hidden files that end in .lua.
+        if (name[0] == '.' || !g_str_has_suffix(name, ".lua"))
+            continue;
+        g_autofree char *path = g_build_filename(subfolder, name, NULL);
+        g_autofree char *valid_name = g_utf8_make_valid(name, -1);
+        g_autofree char *key = g_build_filename(kind, valid_name, NULL);
+        g_autofree char *text = text_file_read(path, LARGEST_FILE_MIB, error);
+        if (!text)
+            return FALSE;
+        json_object_set_new(files, key, text_to_json(text));
+    }
+    return listing != NULL;
+}
+
+json_t *template_files_read(const char *folder, GError **error) {
+    g_autoptr(json_t) files = json_object();
+    if (!folder)
+        return g_steal_pointer(&files);
+    if (!g_file_test(folder, G_FILE_TEST_IS_DIR))
+        return fail_null(error, "--templates %s: no such folder", folder);
+    if (!read_kind(files, folder, "dtypes", error) || !read_kind(files, folder, "studies", error) ||
+        !read_kind(files, folder, "lib", error))
+        return NULL;
+    if (json_object_size(files) == 0)
+        return fail_null(error, "--templates %s: found no dtypes/*.lua or studies/*.lua", folder);
+    return g_steal_pointer(&files);
+}

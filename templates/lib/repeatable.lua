@@ -1,0 +1,21 @@
+-- Makes a template's output depend on its input alone. Lua seeds both of these anew in each process.
+math.randomseed(0)
+
+---Walks a table in the order of its keys.
+---@param subject table
+---@return fun(): any, any
+function _G.pairs(subject)
+  local keys = {}
+  for key in next, subject do keys[#keys + 1] = key end
+  table.sort(keys, function(a, b)
+    if type(a) == "number" and type(b) == "number" then return a < b end
+    return type(a) .. tostring(a) < type(b) .. tostring(b)
+  end)
+  local position = 0
+  return function()
+    position = position + 1
+    return keys[position], subject[keys[position]]
+  end
+end
+
+return true

@@ -1,10 +1,12 @@
 AM_CPPFLAGS = -I$(top_srcdir) -include config.h -D_GNU_SOURCE \
 	-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_68 -DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_68 \
-	$(GLIB_CFLAGS) $(JANSSON_CFLAGS) $(LUA_CFLAGS) $(CUDA_CPPFLAGS)
+	$(GLIB_CFLAGS) $(JANSSON_CFLAGS) $(LUA_CFLAGS) $(CUDA_CPPFLAGS) \
+	-idirafter $(top_srcdir)/runner/gpu/for-cupti
 AM_CFLAGS = -std=gnu11 -Wall -Wextra -Wshadow $(WERROR_CFLAGS) $(SANITIZER_CFLAGS)
+ARFLAGS = cr
 LDADD = libalignsweep.a $(GLIB_LIBS) $(JANSSON_LIBS) $(LUA_LIBS)
 
-EXTRA_DIST = configure.real LICENSE
+EXTRA_DIST = configure.real LICENSE runner/gpu/for-cupti/string
 CLEANFILES =
 
 # ---- The program: the library holds all the logic, so that tests link the same code
@@ -14,17 +16,49 @@ alignsweep_SOURCES = runner/main.c
 
 noinst_LIBRARIES = libalignsweep.a
 libalignsweep_a_SOURCES = \
-	base/embedded.h base/error.c base/error.h base/json.c base/json.h \
-	base/process.c base/process.h \
-	runner/cli/command.h runner/cli/options.c runner/cli/options.h \
-	runner/compile/cache.c runner/compile/cache.h \
-	runner/compile/toolkit.c runner/compile/toolkit.h \
-	runner/report/blocks.c runner/report/blocks.h runner/report/markdown.c \
-	runner/report/progress.c runner/report/progress.h runner/report/terminal.c
+	base/embedded.h base/error.c base/error.h base/json.c base/json.h base/library.c \
+	base/library.h base/process.c base/process.h base/text_file.c base/text_file.h \
+	gen/catalog.c gen/catalog.h gen/emit.c gen/emit.h gen/lua_json.c gen/lua_json.h \
+	gen/script.c gen/script.h gen/selection.c gen/selection.h gen/template_files.c \
+	gen/template_files.h gen/variant.c gen/variant.h \
+	runner/cli/command.h runner/cli/gen.c runner/cli/header.c runner/cli/internal.c \
+	runner/cli/list.c runner/cli/options.c runner/cli/options.h runner/cli/report.c \
+	runner/cli/request.c runner/cli/request.h runner/cli/run.c runner/cli/show.c \
+	runner/compile/batch.c runner/compile/batch.h runner/compile/cache.c \
+	runner/compile/cache.h runner/compile/compiler.c runner/compile/compiler.h \
+	runner/compile/includes.c runner/compile/includes.h runner/compile/nvrtc.c \
+	runner/compile/nvrtc.h runner/compile/toolkit.c runner/compile/toolkit.h \
+	runner/compile/unit.h runner/compile/versions.c runner/compile/versions.h \
+	runner/gpu/channel.c runner/gpu/channel.h runner/gpu/counters.c runner/gpu/counters.h \
+	runner/gpu/device.c runner/gpu/device.h runner/gpu/driver.c runner/gpu/driver.h \
+	runner/gpu/job.c runner/gpu/job.h runner/gpu/measure.c runner/gpu/measure.h \
+	runner/gpu/serve.c runner/gpu/serve.h runner/gpu/sizing.c runner/gpu/sizing.h \
+	runner/gpu/timing.c runner/gpu/timing.h runner/gpu/verify.c runner/gpu/verify.h \
+	runner/gpu/worker.c runner/gpu/worker.h \
+	runner/report/blocks.c runner/report/blocks.h runner/report/csv.c runner/report/csv.h \
+	runner/report/markdown.c runner/report/preface.c runner/report/preface.h \
+	runner/report/progress.c runner/report/progress.h runner/report/render.c \
+	runner/report/render.h runner/report/terminal.c runner/report/view.c \
+	runner/report/view.h \
+	runner/results/load.c runner/results/merge.c runner/results/merge.h \
+	runner/results/results.c runner/results/results.h runner/results/save.c \
+	runner/results/save.h \
+	runner/sweep/plan.c runner/sweep/plan.h runner/sweep/sweep.c runner/sweep/sweep.h
 
 # ---- Files built into the program
 
-EMBEDDED =
+EMBEDDED = \
+	templates/dtypes/bf16.lua templates/dtypes/e4m3.lua templates/dtypes/e5m2.lua \
+	templates/dtypes/f16.lua templates/dtypes/f32.lua templates/dtypes/f64.lua \
+	templates/dtypes/i16.lua templates/dtypes/i32.lua templates/dtypes/i64.lua \
+	templates/dtypes/i8.lua templates/dtypes/u8.lua \
+	templates/lib/checker.lua templates/lib/elementwise.lua templates/lib/figures.lua \
+	templates/lib/host.lua templates/lib/job.lua templates/lib/lowering.lua \
+	templates/lib/page.lua templates/lib/repeatable.lua templates/lib/schema.lua \
+	templates/lib/sweep.lua \
+	templates/studies/float3.lua templates/studies/inflight.lua templates/studies/matrix.lua \
+	templates/studies/offset.lua templates/studies/overclaim.lua \
+	templates/studies/puzzle.lua templates/studies/spelling.lua templates/studies/struct.lua
 nodist_libalignsweep_a_SOURCES = embedded.c
 embedded.c: $(EMBEDDED) scripts/embed Makefile
 	$(AM_V_GEN)$(SHELL) $(srcdir)/scripts/embed $(srcdir) $(EMBEDDED) >$@.tmp && mv $@.tmp $@

@@ -50,9 +50,6 @@ gboolean print_text(const char *text, GError **error) {
 
 gboolean print_blocks(const json_t *blocks, const char *format, GError **error) {
     g_autoptr(GString) text = g_string_new(NULL);
-    if (g_str_equal(format, "md"))
-        render_markdown(text, blocks);
-    else
-        render_terminal(text, blocks, terminal_wants_colour());
+    render_blocks(text, blocks, format);
     return print_text(text->str, error);
 }

@@ -1,5 +1,7 @@
 #include "runner/compile/cache.h"
 
+#include "base/process.h"
+
 #include <glib/gstdio.h>
 #include <stdint.h>
 #include <utime.h>
@@ -84,7 +86,7 @@ char *cache_file_identity(const char *path) {
 }
 
 char *cache_key(const char *part, ...) {
-    g_autofree char *program = cache_file_identity("/proc/self/exe");
+    g_autofree char *program = cache_file_identity(THIS_PROGRAM);
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
     g_checksum_update(checksum, (const guchar *)program, -1);
     va_list parts;
@@ -136,7 +138,6 @@ json_t *cache_get_json(Cache *cache, const char *key) {
 }
 
 void cache_put_json(Cache *cache, const char *key, const json_t *value) {
-    char *line = json_to_line(value);
-    g_autoptr(GBytes) bytes = g_bytes_new_take(line, strlen(line));
+    g_autoptr(GBytes) bytes = json_to_bytes(value);
     cache_put(cache, key, bytes);
 }

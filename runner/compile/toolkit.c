@@ -70,6 +70,7 @@ Toolkit *toolkit_find(const char *requested, GError **error) {
     Toolkit *toolkit = g_new0(Toolkit, 1);
     toolkit->root = requested ? g_canonicalize_filename(requested, NULL) : usual_root();
     toolkit->nvrtc = nvrtc_below(toolkit->root);
+    toolkit->nvrtc_builtins = first_below(toolkit->root, LIBRARY_DIRS "/libnvrtc-builtins.so.1*");
     toolkit->cupti = first_below(toolkit->root, LIBRARY_DIRS "/libcupti.so.1[2-9]*");
     toolkit->include_dirs = matches_below(toolkit->root, INCLUDE_DIRS);
     toolkit->nvcc = find_program(toolkit->root, "nvcc");
@@ -81,6 +82,7 @@ Toolkit *toolkit_find(const char *requested, GError **error) {
 void toolkit_free(Toolkit *toolkit) {
     g_free(toolkit->root);
     g_free(toolkit->nvrtc);
+    g_free(toolkit->nvrtc_builtins);
     g_free(toolkit->cupti);
     g_strfreev(toolkit->include_dirs);
     g_free(toolkit->nvcc);

@@ -7,6 +7,7 @@
 typedef struct {
     char *root;
     char *nvrtc;
+    char *nvrtc_builtins;
     char *cupti;
     GStrv include_dirs; // never NULL
     char *nvcc;

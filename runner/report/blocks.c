@@ -39,3 +39,10 @@ void row_add_cell(json_t *row, const char *tone, const char *format, ...) {
     va_end(arguments);
     json_array_append_new(row, json_pack("{so ss*}", "text", text, "tone", tone));
 }
+
+void render_blocks(GString *out, const json_t *blocks, const char *format) {
+    if (g_str_equal(format, "md"))
+        render_markdown(out, blocks);
+    else
+        render_terminal(out, blocks, terminal_wants_colour());
+}

@@ -1,5 +1,5 @@
 // Every report is a JSON array of blocks, which one renderer a format turns into text.
-// Commands build blocks here, and studies in templates/lib/view.lua. A missing field is empty.
+// Commands build blocks here, and studies in templates/lib/page.lua. A missing field is empty.
 //
 //   {"kind": "heading" | "text" | "note" | "finding" | "code", "text"}
 //   {"kind": "table", "title", "columns": [{"text", "right": BOOL}], "rows": [[CELL]]}
@@ -26,6 +26,9 @@ void row_add_cell(json_t *row, const char *tone, const char *format, ...) G_GNUC
 
 void render_terminal(GString *out, const json_t *blocks, gboolean colour);
 void render_markdown(GString *out, const json_t *blocks);
+
+// Markdown for the format "md", else what suits standard output.
+void render_blocks(GString *out, const json_t *blocks, const char *format);
 
 // Whether to colour standard output: it is a terminal, and NO_COLOR is not set.
 gboolean terminal_wants_colour(void);

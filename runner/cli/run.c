@@ -1,0 +1,172 @@
+#include "base/error.h"
+#include "runner/cli/command.h"
+#include "runner/cli/options.h"
+#include "runner/cli/request.h"
+#include "runner/report/render.h"
+#include "runner/report/view.h"
+#include "runner/results/results.h"
+#include "runner/sweep/sweep.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+enum { DEFAULT_TIMEOUT_SECONDS = 20, LONGEST_TIMEOUT_SECONDS = 86400 };
+
+static const char OVERVIEW[] =
+    "Generates CUDA kernels across dtype, width and alignment claim; compiles, verifies and times\n"
+    "them; and reports how their loads and stores were lowered. With no STUDY it runs puzzle and\n"
+    "matrix; `all` runs every study. The word `run` may be left out.\n"
+    "\n"
+    "Other commands, each with its own --help:\n"
+    "  list [STUDY...]           studies, axes and dtypes; or a study's variants\n"
+    "  gen [STUDY...] --out DIR  write the kernels as .cu files\n"
+    "  show NAME                 a variant's source, PTX and SASS\n"
+    "  report FILE...            print saved results, merged\n"
+    "  diff OLD NEW              what changed between two saved results\n"
+    "  inspect FILE...           why your own kernels' accesses are narrow\n"
+    "  header                    print alignsweep.cuh, which is fast at any alignment\n"
+    "  --version                 print the version";
+
+typedef struct {
+    RequestOptions wanted;
+    SweepSettings settings;
+    char *format, *out, *resume;
+
+    json_t *request;
+    json_t *results;
+    Catalog *catalog;
+    Journal *journal;
+    Sweep *sweep;
+} Run;
+
+static void run_clear(Run *run) {
+    g_clear_pointer(&run->sweep, sweep_free);
+    g_clear_pointer(&run->journal, journal_free);
+    g_clear_pointer(&run->catalog, catalog_free);
+    json_decref(run->results);
+    json_decref(run->request);
+    request_options_clear(&run->wanted);
+    g_free(run->format);
+    g_free(run->out);
+    g_free(run->resume);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Run, run_clear)
+
+static gboolean read_options(Run *run, char **argv, GError **error) {
+    SweepSettings *settings = &run->settings;
+    const GOptionEntry own[] = {
+        {"format", 0, 0, G_OPTION_ARG_FILENAME, &run->format, "What to print", "table|md|csv|json"},
+        {"out", 0, 0, G_OPTION_ARG_FILENAME, &run->out,
+         "Save here (default: a new " PACKAGE_NAME "-results/TIMESTAMP)", "DIR"},
+        {"resume", 0, 0, G_OPTION_ARG_FILENAME, &run->resume, "Complete an interrupted run", "DIR"},
+        {"jobs", 0, 0, G_OPTION_ARG_INT, &settings->jobs, "Compilers at once (default: all cores)",
+         "N"},
+        {"no-cache", 0, 0, G_OPTION_ARG_NONE, &settings->no_cache, "Compile everything anew", NULL},
+        {"timeout", 0, 0, G_OPTION_ARG_DOUBLE, &settings->timeout_seconds,
+         "Give up on a variant after this long (default: 20)", "SECONDS"},
+        {0},
+    };
+    g_autofree GOptionEntry *axes = axis_entries(&run->wanted);
+    g_autofree GOptionEntry *toolkit = toolkit_entries(&run->wanted);
+    g_autofree GOptionEntry *measuring = measuring_entries(&run->wanted);
+    g_autofree GOptionEntry *templates = template_entries(&run->wanted);
+    const GOptionEntry *tables[] = {axes, toolkit, measuring, templates, own, NULL};
+    g_auto(GStrv) studies = parse_options(argv, "[STUDY...]", OVERVIEW, tables, error);
+    if (!run->format)
+        run->format = g_strdup("table");
+    if (!studies || !resolve_jobs(&settings->jobs, error) ||
+        !check_choice("--format", run->format, (const char *[]){"table", "md", "csv", "json", NULL},
+                      error))
+        return FALSE;
+    if (!(settings->timeout_seconds > 0 && settings->timeout_seconds <= LONGEST_TIMEOUT_SECONDS))
+        return fail(error, "--timeout must be above 0 and at most %d", LONGEST_TIMEOUT_SECONDS);
+    run->request = request_from(&run->wanted, studies, error);
+    return run->request != NULL;
+}
+
+// The folder is made last, so that bad input leaves none behind.
+static gboolean start_anew(Run *run, GError **error) {
+    if (!(run->catalog = catalog_open(run->wanted.templates, error)) ||
+        !(run->sweep = sweep_prepare(run->catalog, run->request, &run->settings, error)) ||
+        !(run->journal = journal_claim(run->out, FALSE, error)))
+        return FALSE;
+    run->results = sweep_empty_results(run->sweep);
+    return TRUE;
+}
+
+// Options may be repeated from the first run. Only the toolkit and the GPU may be changed.
+static gboolean check_same_request(const Run *run, const json_t *saved, GError **error) {
+    const char *key;
+    json_t *value;
+    json_object_foreach(run->request, key, value) {
+        if (!g_str_equal(key, "cuda") && !g_str_equal(key, "device") &&
+            !json_equal(value, json_object_get(saved, key)))
+            return fail(error, "%s was started with other %s; --resume needs none of its options",
+                        run->resume, key);
+    }
+    return TRUE;
+}
+
+static gboolean start_from_saved(Run *run, GError **error) {
+    if (run->out && !g_str_equal(run->out, run->resume))
+        return fail(error, "--resume writes to its own folder, so --out cannot name another");
+    if (!(run->journal = journal_claim(run->resume, TRUE, error)) ||
+        !(run->results = results_load(run->resume, error)))
+        return FALSE;
+    json_t *saved = json_object_get(run->results, "request");
+    if (!saved)
+        return fail(error, "%s merges different sweeps, so there is none to resume", run->resume);
+    if (!check_same_request(run, saved, error))
+        return FALSE;
+    json_object_update(saved, run->request);
+    return (run->catalog = catalog_restore(json_object_get(run->results, "templates"), error)) &&
+           (run->sweep = sweep_prepare(run->catalog, saved, &run->settings, error));
+}
+
+static char *how_to_resume;
+
+static void on_interrupt(int number) {
+    (void)!write(STDERR_FILENO, how_to_resume, strlen(how_to_resume));
+    raise(number);
+}
+
+static gboolean sweep_into_journal(Run *run, GError **error) {
+    g_autofree char *folder = g_shell_quote(journal_folder(run->journal));
+    how_to_resume = g_strdup_printf(
+        "\nFinished variants are saved. To go on: " PACKAGE_NAME " --resume %s\n", folder);
+    struct sigaction once = {.sa_handler = on_interrupt, .sa_flags = SA_RESETHAND};
+    sigaction(SIGINT, &once, NULL);
+    g_autoptr(GError) cause = NULL;
+    if (sweep_run(run->sweep, run->results, run->journal, &cause))
+        return TRUE;
+    gboolean any_saved = json_array_size(json_object_get(run->results, "variants")) > 0;
+    return fail(error, "%s%s", cause->message, any_saved ? g_strchomp(how_to_resume) : "");
+}
+
+static gboolean present(Run *run, GError **error) {
+    g_autoptr(json_t) view = view_of_results(run->catalog, run->results, error);
+    if (!view)
+        return FALSE;
+    g_autoptr(GString) page = render_results("html", run->results, view);
+    g_autoptr(GString) text = render_results(run->format, run->results, view);
+    if (!journal_write_file(run->journal, REPORT_FILE, page, error) ||
+        !print_text(text->str, error))
+        return FALSE;
+    g_printerr("\n");
+    const json_t *notices = sweep_notices(run->sweep);
+    for (size_t i = 0; i < json_array_size(notices); i++)
+        g_printerr("%s\n", json_string_value(json_array_get(notices, i)));
+    g_printerr("Saved %zu variants in %s: " RESULTS_FILE ", " REPORT_FILE "\n",
+               json_array_size(json_object_get(run->results, "variants")),
+               journal_folder(run->journal));
+    return !json_object_get(view, "error") || fail(error, "%s", field_text(view, "error"));
+}
+
+ExitStatus command_run(char **argv, GError **error) {
+    g_auto(Run) run = {.settings.timeout_seconds = DEFAULT_TIMEOUT_SECONDS};
+    if (!read_options(&run, argv, error) ||
+        !(run.resume ? start_from_saved(&run, error) : start_anew(&run, error)) ||
+        !sweep_into_journal(&run, error) || !present(&run, error))
+        return EXIT_BAD_INPUT;
+    return results_have_failure(run.results) ? EXIT_PROBLEM_FOUND : EXIT_WELL;
+}

@@ -1,0 +1,139 @@
+#include "runner/compile/batch.h"
+
+#include "base/process.h"
+#include "runner/compile/nvrtc.h"
+#include "runner/lowering/lowering.h"
+
+#define TAIL_MARK "// tail"
+
+void unit_free(Unit *unit) {
+    g_free(unit->name);
+    g_free(unit->source);
+    json_decref(unit->headers);
+    g_free(unit->failure);
+    g_free(unit->module_key);
+    g_bytes_unref(unit->cubin);
+    json_decref(unit->lowering);
+    g_free(unit->cache_key);
+    g_free(unit);
+}
+
+char *batch_prelude(const char *source) {
+    g_autoptr(GString) prelude = g_string_new(NULL);
+    g_auto(GStrv) lines = g_strsplit(source, "\n", -1);
+    gboolean code_began = FALSE;
+    for (char **line = lines; *line; line++) {
+        const char *text = g_strstrip(*line);
+        if (g_str_has_prefix(text, "#include") && !code_began)
+            g_string_append_printf(prelude, "%s\n", text);
+        else if (*text == '#' && !g_str_has_prefix(text, "#pragma unroll"))
+            return NULL;
+        else if (*text && !g_str_has_prefix(text, "//"))
+            code_began = TRUE;
+    }
+    return g_strdup(prelude->str);
+}
+
+// Each unit keeps its own file name and line numbers, and gets a namespace for its types.
+static char *join_sources(GPtrArray *units) {
+    const Unit *first = units->pdata[0];
+    if (units->len == 1)
+        return g_strdup_printf("#line 1 \"%s.cu\"\n%s\n", first->name, first->source);
+    g_autofree char *prelude = batch_prelude(first->source);
+    GString *program = g_string_new(prelude);
+    for (guint i = 0; i < units->len; i++) {
+        const Unit *unit = units->pdata[i];
+        g_autoptr(GString) body = g_string_new(unit->source);
+        g_string_replace(body, "#include", "//", 0);
+        g_string_append_printf(program, "namespace unit%u {\n#line 1 \"%s.cu\"\n%s\n}\n", i,
+                               unit->name, body->str);
+    }
+    return g_string_free(program, FALSE);
+}
+
+static char *place_of(const char *file, guint line) {
+    const char *slash = strrchr(file, '/');
+    return g_strdup_printf("%s:%u", slash ? slash + 1 : file, line);
+}
+
+static void add_tail_lines(GHashTable *tail, const char *file, const char *text) {
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    for (guint i = 0; lines[i]; i++)
+        if (g_str_has_suffix(g_strchomp(lines[i]), TAIL_MARK))
+            g_hash_table_add(tail, place_of(file, i + 1));
+}
+
+static GHashTable *tail_lines(GPtrArray *units) {
+    GHashTable *tail = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < units->len; i++) {
+        const Unit *unit = units->pdata[i];
+        g_autofree char *file = g_strconcat(unit->name, ".cu", NULL);
+        add_tail_lines(tail, file, unit->source);
+    }
+    const char *name;
+    json_t *text;
+    json_object_foreach(((Unit *)units->pdata[0])->headers, name, text) {
+        add_tail_lines(tail, name, json_string_value(text));
+    }
+    return tail;
+}
+
+static gboolean is_tail(const char *file, guint line, gpointer tail) {
+    g_autofree char *place = place_of(file, line);
+    return g_hash_table_contains(tail, place);
+}
+
+static json_t *read_sass(const Toolkit *toolkit, GBytes *cubin, GHashTable *tail, char **problem) {
+    if (!toolkit->nvdisasm)
+        return NULL;
+    const char *argv[] = {toolkit->nvdisasm, "-c", "-gi", "-ndf", "/dev/stdin", NULL};
+    g_autoptr(GError) error = NULL;
+    g_autofree char *sass = process_run(argv, cubin, &error);
+    if (!sass)
+        *problem = g_strdup(error->message);
+    return sass ? lowering_of_sass(sass, is_tail, tail) : NULL;
+}
+
+static void set_lowering(Unit *unit, const json_t *ptx, const json_t *sass) {
+    if (!ptx) {
+        unit->failure = g_strdup_printf("the source has no extern \"C\" kernel %s", unit->name);
+        return;
+    }
+    unit->lowering =
+        json_pack("{sO sO? s{ss sO sO?}}", "ptx", json_object_get(ptx, "accesses"), "sass",
+                  json_object_get(sass, "accesses"), "listing", "source", unit->source, "ptx",
+                  json_object_get(ptx, "listing"), "sass", json_object_get(sass, "listing"));
+}
+
+static void read_lowerings(const Toolkit *toolkit, GPtrArray *units, const Module *module,
+                           char **sass_problem) {
+    g_autoptr(GHashTable) tail = tail_lines(units);
+    g_autoptr(json_t) ptx = lowering_of_ptx(module->ptx, is_tail, tail);
+    g_autoptr(json_t) sass = read_sass(toolkit, module->cubin, tail, sass_problem);
+    for (guint i = 0; i < units->len; i++) {
+        Unit *unit = units->pdata[i];
+        if (unit->wants_lowering)
+            set_lowering(unit, json_object_get(ptx, unit->name), json_object_get(sass, unit->name));
+    }
+}
+
+gboolean batch_compile(const Toolkit *toolkit, GPtrArray *units, char **sass_problem,
+                       GError **error) {
+    const Unit *first = units->pdata[0];
+    g_autofree char *source = join_sources(units);
+    g_auto(Module) module = {0};
+    if (!nvrtc_compile(toolkit, first->arch, source, first->headers, &module, error))
+        return FALSE;
+
+    g_autofree char *key = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, module.cubin);
+    gboolean wants_lowering = FALSE;
+    for (guint i = 0; i < units->len; i++) {
+        Unit *unit = units->pdata[i];
+        unit->module_key = g_strdup(key);
+        unit->cubin = g_bytes_ref(module.cubin);
+        wants_lowering |= unit->wants_lowering;
+    }
+    if (wants_lowering)
+        read_lowerings(toolkit, units, &module, sass_problem);
+    return TRUE;
+}

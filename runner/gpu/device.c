@@ -1,0 +1,124 @@
+#include "runner/gpu/device.h"
+
+#include "base/error.h"
+
+// Modules and graphs need memory too.
+#define USABLE_SHARE 0.9
+
+int device_count(const char **why) {
+    int count = 0;
+    *why = "no NVIDIA driver";
+    if (!driver_load(NULL))
+        return 0;
+    CUresult result = driver.cuInit(0);
+    if (result == CUDA_SUCCESS)
+        result = driver.cuDeviceGetCount(&count);
+    *why = "no GPU";
+    if (result != CUDA_SUCCESS && result != CUDA_ERROR_NO_DEVICE)
+        driver.cuGetErrorName(result, why);
+    return count;
+}
+
+static int attribute(CUdevice handle, CUdevice_attribute which) {
+    int value = 0;
+    driver.cuDeviceGetAttribute(&value, which, handle);
+    return value;
+}
+
+// A row of one byte is rounded up to the unit.
+static size_t pitch_alignment(GError **error) {
+    CUdeviceptr rows;
+    size_t pitch;
+    TRY(cuMemAllocPitch(&rows, &pitch, 1, 2, 4));
+    TRY(cuMemFree(rows));
+    return pitch;
+}
+
+static json_t *describe(const Device *device, CUdevice handle, GError **error) {
+    char name[256];
+    CUuuid uuid;
+    int version;
+    TRY(cuDeviceGetName(name, sizeof name, handle));
+    TRY(cuDeviceGetUuid(&uuid, handle));
+    TRY(cuDriverGetVersion(&version));
+    size_t pitch = pitch_alignment(error);
+    if (!pitch)
+        return NULL;
+    const guchar *id = (const guchar *)uuid.bytes;
+    return json_pack(
+        "{so so so so si sI si sI}", "name", text_to_json(name), "id",
+        json_sprintf("%02x%02x%02x%02x", id[0], id[1], id[2], id[3]), "arch",
+        json_sprintf("sm_%d%d", attribute(handle, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
+                     attribute(handle, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)),
+        "driver", json_sprintf("%d.%d", version / 1000, version % 1000 / 10), "multiprocessors",
+        device->multiprocessors, "l2_bytes", (json_int_t)device->l2_bytes, "peak_gbps",
+        (int)device->peak_gbps, "pitch_alignment", (json_int_t)pitch);
+}
+
+json_t *device_open(Device *device, int ordinal, GError **error) {
+    CUdevice handle;
+    TRY(cuDeviceGet(&handle, ordinal));
+    double kilohertz = attribute(handle, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE);
+    double bus_bytes = attribute(handle, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH) / 8.0;
+    *device = (Device){
+        .ordinal = ordinal,
+        .l2_bytes = attribute(handle, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE),
+        .multiprocessors = attribute(handle, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+        .peak_gbps = 2 * kilohertz * bus_bytes / 1e6, // two transfers a clock
+        .modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+    };
+    TRY(cuDevicePrimaryCtxRetain(&device->context, handle));
+    TRY(cuCtxSetCurrent(device->context));
+    // A blocking stream, so that plain copies wait for its kernels.
+    TRY(cuStreamCreate(&device->stream, CU_STREAM_DEFAULT));
+    TRY(cuMemAlloc(&device->word, sizeof(guint64)));
+    return describe(device, handle, error);
+}
+
+guint64 device_room(const Device *device) {
+    size_t available = 0, total;
+    driver.cuMemGetInfo(&available, &total);
+    return MAX(device->arena_bytes,
+               (guint64)(USABLE_SHARE * (double)(device->arena_bytes + available / 2)));
+}
+
+gboolean device_reserve(Device *device, guint64 arena_bytes, GError **error) {
+    if (arena_bytes <= device->arena_bytes)
+        return TRUE;
+    if (device->arena_bytes) {
+        TRY(cuMemFree(device->actual));
+        TRY(cuMemFree(device->expected));
+    }
+    TRY(cuMemAlloc(&device->actual, arena_bytes));
+    TRY(cuMemAlloc(&device->expected, arena_bytes));
+    device->arena_bytes = arena_bytes;
+    return TRUE;
+}
+
+gboolean device_load_module(Device *device, const char *key, GBytes *cubin, GError **error) {
+    CUmodule module;
+    TRY(cuModuleLoadData(&module, g_bytes_get_data(cubin, NULL)));
+    g_hash_table_insert(device->modules, g_strdup(key), module);
+    return TRUE;
+}
+
+CUfunction device_function(const Device *device, const json_t *unit, const char *suffix,
+                           GError **error) {
+    g_autofree char *symbol = g_strconcat(field_text(unit, "name"), suffix, NULL);
+    CUmodule module = g_hash_table_lookup(device->modules, field_text(unit, "module"));
+    CUfunction function;
+    TRY(cuModuleGetFunction(&function, module, symbol));
+    return function;
+}
+
+gboolean device_launch(const Device *device, CUfunction function, const Launch *launch,
+                       GError **error) {
+    if (launch->blocks > G_MAXINT32)
+        return fail(error, "%" G_GUINT64_FORMAT " blocks are too many for a grid", launch->blocks);
+    void *parameters[MOST_PARAMETERS];
+    for (int i = 0; i < MOST_PARAMETERS; i++)
+        parameters[i] = (void *)&launch->parameters[i];
+    TRY(cuLaunchKernel(function, launch->blocks, 1, 1, launch->threads, 1, 1, 0, device->stream,
+                       parameters, NULL));
+    return TRUE;
+}

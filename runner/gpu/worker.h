@@ -1,0 +1,21 @@
+// The sweep's side of the worker process. A misaligned access ruins a process's CUDA state for
+// good, so after a fault or a time-out a new worker takes over.
+#pragma once
+
+#include "base/json.h"
+
+typedef struct Worker Worker;
+
+// Returns at once; the driver starts meanwhile. Use the worker from this thread only.
+Worker *worker_start(int ordinal, double timeout_seconds, GError **error);
+void worker_free(Worker *worker);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Worker, worker_free)
+
+// {"device"}, or {"absent": WHY}. The worker owns it.
+json_t *worker_hello(Worker *worker, GError **error);
+
+// Loads the module unless this worker has it.
+gboolean worker_load(Worker *worker, const char *key, GBytes *cubin, GError **error);
+
+// As in measure.h, with the status "timeout" besides.
+json_t *worker_measure(Worker *worker, const json_t *request, GError **error);

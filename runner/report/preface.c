@@ -1,0 +1,90 @@
+#include "runner/report/preface.h"
+
+#include "runner/report/blocks.h"
+#include "runner/results/results.h"
+
+enum { MOST_FAILURES_SHOWN = 10, MOST_REASON_CHARACTERS = 1500 };
+
+char *machine_label(const json_t *results, gint64 machine) {
+    const json_t *description = json_array_get(json_object_get(results, "machines"), machine);
+    const json_t *device = json_object_get(description, "device");
+    const char *toolkit = field_text(json_object_get(description, "toolkit"), "nvrtc");
+    if (!json_is_object(device))
+        return g_strdup_printf("CUDA %s, not run", toolkit);
+    return g_strdup_printf("%s (%s), CUDA %s", field_text(device, "name"), field_text(device, "id"),
+                           toolkit);
+}
+
+static void add_machine(json_t *blocks, const json_t *machine) {
+    const json_t *device = json_object_get(machine, "device");
+    const json_t *toolkit = json_object_get(machine, "toolkit");
+    const char *disassembler = field_text(toolkit, "nvdisasm");
+    g_autofree char *tools =
+        g_strdup_printf("NVRTC %s, %s%s", field_text(toolkit, "nvrtc"),
+                        *disassembler ? "nvdisasm " : "PTX only", disassembler);
+    if (!json_is_object(device))
+        blocks_add(blocks, "text", "Lowering only, no timings: %s", tools);
+    else
+        blocks_add(blocks, "text", "%s: %s, %.0f SMs, %.0f MiB L2, pins allow %.0f GB/s. %s",
+                   field_text(device, "name"), field_text(device, "arch"),
+                   field_number(device, "multiprocessors"),
+                   field_number(device, "l2_bytes") / (1 << 20), field_number(device, "peak_gbps"),
+                   tools);
+}
+
+static guint count_flagged(const json_t *records, const char *flag) {
+    guint count = 0;
+    for (size_t i = 0; i < json_array_size(records); i++) {
+        const json_t *runs = json_object_get(json_array_get(records, i), "runs");
+        for (size_t k = 0; k < json_array_size(runs); k++)
+            count += json_is_true(json_object_get(json_array_get(runs, k), flag));
+    }
+    return count;
+}
+
+static void add_caveats(json_t *blocks, const json_t *results) {
+    const json_t *records = json_object_get(results, "variants");
+    gint64 planned = field_integer(results, "planned");
+    if (json_is_false(json_object_get(results, "complete")))
+        blocks_add(blocks, "text", "The run was interrupted; --resume completes it.");
+    if ((gint64)json_array_size(records) < planned)
+        blocks_add(blocks, "text", "These are %zu of the sweep's %" G_GINT64_FORMAT " variants.",
+                   json_array_size(records), planned);
+    guint noisy = count_flagged(records, "noisy");
+    if (noisy)
+        blocks_add(blocks, "text",
+                   "%u timings are noisy (marked ?), and no finding rests on them. "
+                   "Was the GPU busy?",
+                   noisy);
+    guint partly_cached = count_flagged(records, "partly_cached");
+    if (partly_cached)
+        blocks_add(blocks, "text",
+                   "%u timings are at a size near the L2's, so they mix L2 and "
+                   "DRAM speeds.",
+                   partly_cached);
+}
+
+static void add_failures(json_t *blocks, const json_t *records) {
+    guint count = 0;
+    for (size_t i = 0; i < json_array_size(records); i++) {
+        const json_t *record = json_array_get(records, i);
+        if (!record_failed(record) || ++count > MOST_FAILURES_SHOWN)
+            continue;
+        blocks_add(blocks, "text", "FAILED %s on %s: %s", field_text(record, "name"),
+                   field_text(record, "arch"), field_text(record, "status"));
+        blocks_add(blocks, "code", "%.*s", MOST_REASON_CHARACTERS, field_text(record, "reason"));
+    }
+    if (count > MOST_FAILURES_SHOWN)
+        blocks_add(blocks, "text", "%u more variants failed; --format csv lists them all.",
+                   count - MOST_FAILURES_SHOWN);
+}
+
+json_t *preface_of(const json_t *results) {
+    json_t *blocks = json_array();
+    const json_t *machines = json_object_get(results, "machines");
+    for (size_t i = 0; i < json_array_size(machines); i++)
+        add_machine(blocks, json_array_get(machines, i));
+    add_caveats(blocks, results);
+    add_failures(blocks, json_object_get(results, "variants"));
+    return blocks;
+}

@@ -7,6 +7,7 @@ AM_SILENT_RULES([yes])
 
 AC_PROG_CC
 AC_PROG_CXX
+AC_SUBST([ARFLAGS], [cr]) dnl the default, cru, makes ar warn
 AM_PROG_AR
 AC_PROG_RANLIB
 AC_SEARCH_LIBS([dlopen], [dl])
@@ -27,26 +28,14 @@ dnl ---- CUDA: only its headers are needed to build
 
 private_cuda=${XDG_DATA_HOME:-$HOME/.local/share}/alignsweep/cuda
 AC_ARG_WITH([cuda], [AS_HELP_STRING([--with-cuda=DIR], [the CUDA toolkit, version 12 or 13])])
-AC_PATH_PROG([NVCC], [nvcc], [], [${with_cuda:+$with_cuda/bin:}$PATH:/usr/local/cuda/bin])
-
 AC_MSG_CHECKING([for CUDA])
-try_cuda() {
-  for CUDA_INCLUDE in "$[]1/include" "$[]1"/targets/*/include; do
-    if test -n "$[]1" && test -f "$CUDA_INCLUDE/nvrtc.h" &&
-       grep -Eqs ' CUDA_VERSION 1[[2-9]][[0-9]]{3}' "$CUDA_INCLUDE/cuda.h"; then
-      CUDA_ROOT=$(cd "$[]1" && pwd)
-      CUDA_INCLUDE=$(cd "$CUDA_INCLUDE" && pwd)
-      return 0
-    fi
-  done
-  return 1
-}
 AS_CASE([$with_cuda],
-  [''|yes], [try_cuda "$CUDA_HOME" || try_cuda "${NVCC%/bin/nvcc}" || try_cuda /usr/local/cuda ||
-             try_cuda "$private_cuda" || try_cuda /usr ||
+  [''|yes], [found=$($SHELL "$srcdir/scripts/find-cuda") ||
              MISSING([CUDA 12 or 13 (cuda.h and nvrtc.h)], [cuda-toolkit, name it with --with-cuda=DIR])],
-  [try_cuda "$with_cuda" ||
+  [found=$($SHELL "$srcdir/scripts/find-cuda" "$with_cuda") ||
    AC_MSG_ERROR([$with_cuda holds no cuda.h and nvrtc.h of CUDA 12 or 13 (package cuda-toolkit)])])
+CUDA_ROOT=$(echo "$found" | sed -n 1p)
+CUDA_INCLUDE=$(echo "$found" | sed -n 2p)
 AC_MSG_RESULT([$CUDA_ROOT])
 AC_DEFINE_UNQUOTED([CUDA_ROOT], ["$CUDA_ROOT"], [The toolkit that the program tries first.])
 AC_SUBST([CUDA_ROOT])
@@ -63,6 +52,8 @@ AC_CHECK_HEADERS([cupti_range_profiler.h], [],
   [AC_MSG_WARN([--counters needs the CUPTI headers of CUDA 12.6 or later (package cuda-cupti-dev)])])
 CPPFLAGS=$saved_cppflags
 AM_CONDITIONAL([HAVE_CUPTI], [test "$ac_cv_header_cupti_range_profiler_h" = yes])
+
+AC_PATH_PROG([NVCC], [nvcc], [], [$CUDA_ROOT/bin:$PATH])
 AM_CONDITIONAL([HAVE_NVCC], [test -n "$NVCC"])
 
 AC_PATH_PROG([NVDISASM], [nvdisasm], [], [$CUDA_ROOT/bin:$PATH:$private_cuda/bin])

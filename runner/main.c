@@ -20,6 +20,8 @@ static const struct {
     {"show", command_show},
     {"report", command_report},
     {"header", command_header},
+    {"inspect", command_inspect},
+    {"diff", command_diff},
     {"--version", command_version},
     {NVRTC_COMMAND, command_nvrtc},
     {WORKER_COMMAND, command_worker},

@@ -222,7 +222,11 @@ static gboolean has_sass_address(const char *operands) {
         const char *name = open;
         while (name > operands && g_ascii_isalpha(name[-1]))
             name--;
-        if (name == open ? open == operands || open[-1] != ']' : g_str_has_prefix(name, "desc["))
+        const char *before = open;
+        while (before > operands && before[-1] == ' ')
+            before--;
+        gboolean is_bare = before == operands || before[-1] != ']';
+        if (name == open ? is_bare : g_str_has_prefix(name, "desc["))
             return TRUE;
     }
     return FALSE;

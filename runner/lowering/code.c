@@ -14,6 +14,7 @@ Code *code_new(void) {
     Code *code = g_new0(Code, 1);
     code->functions = g_ptr_array_new_with_free_func(function_free);
     code->by_symbol = g_hash_table_new(g_str_hash, g_str_equal);
+    code->alignments = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     code->places = g_ptr_array_new_with_free_func(g_free);
     code->strings = g_string_chunk_new(STRING_BLOCK_BYTES);
     return code;
@@ -22,6 +23,7 @@ Code *code_new(void) {
 void code_free(Code *code) {
     g_ptr_array_unref(code->functions);
     g_hash_table_unref(code->by_symbol);
+    g_hash_table_unref(code->alignments);
     g_ptr_array_unref(code->places);
     g_string_chunk_free(code->strings);
     g_free(code);

@@ -21,6 +21,7 @@ typedef struct {
     Access access;
     gboolean is_label : 2;
     gboolean is_inline_asm : 2;
+    gboolean is_set_off : 2; // by blank lines, which is all that a fat binary leaves of asm's marks
 } Instruction;
 
 typedef struct Function Function;
@@ -45,6 +46,7 @@ typedef struct {
     gboolean is_debug;    // PTX of a -G build
     GPtrArray *functions; // of Function, in the text's order
     GHashTable *by_symbol;
+    GHashTable *alignments; // a PTX variable's name -> its declared alignment
     GPtrArray *places;
     GStringChunk *strings;
 } Code;

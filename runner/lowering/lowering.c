@@ -1,5 +1,6 @@
 #include "runner/lowering/lowering.h"
 
+#include "runner/lowering/listing.h"
 #include "runner/lowering/tally.h"
 
 typedef struct {
@@ -18,46 +19,18 @@ static gboolean is_main_call(const Call *call, gpointer tail) {
     return !call->instruction || !in_tail(tail, call->instruction);
 }
 
-// SASS ends with a branch to itself, and no-ops up to a boundary.
-static guint length_without_padding(const Function *function) {
-    guint length = function->instructions->len;
-    while (length && opcode_is(instruction_at(function, length - 1)->opcode, "NOP"))
-        length--;
-    if (length >= 2) {
-        const Instruction *label = instruction_at(function, length - 2), *last = label + 1;
-        if (label->is_label && opcode_is(last->opcode, "BRA") && !last->guard &&
-            strstr(last->operands, label->opcode))
-            length -= 2;
-    }
-    while (length && instruction_at(function, length - 1)->is_label)
-        length--;
-    return length;
-}
-
-static void list_instruction(GString *listing, char mark, const Instruction *instruction) {
-    g_string_append_c(listing, mark);
-    g_string_append(listing, instruction->guard ? " @" : "");
-    g_string_append(listing, instruction->guard ? instruction->guard : "");
-    g_string_append_c(listing, ' ');
-    g_string_append(listing, instruction->opcode);
-    g_string_append(listing, *instruction->operands ? " " : "");
-    g_string_append(listing, instruction->operands);
-    g_string_append(listing, instruction->is_label ? ":\n" : ";\n");
-}
-
 static void lower_function(const Function *function, gboolean on_main_path, const Tail *tail,
                            json_t *accesses, GString *listing) {
-    guint length = length_without_padding(function);
-    for (guint i = 0; i < length; i++) {
+    g_autofree char *marks = g_strnfill(function->instructions->len, MARK_NONE);
+    for (guint i = 0; i < function->instructions->len; i++) {
         const Instruction *instruction = instruction_at(function, i);
-        char mark = MARK_NONE;
         // ptxas spaces asynchronous copies with loads that never run.
         if (instruction->access.op != OP_NONE && g_strcmp0(instruction->guard, "!PT") != 0)
-            mark = on_main_path && !in_tail(tail, instruction) ? MARK_MAIN_PATH : MARK_TAIL;
-        if (mark == MARK_MAIN_PATH)
+            marks[i] = on_main_path && !in_tail(tail, instruction) ? MARK_MAIN_PATH : MARK_TAIL;
+        if (marks[i] == MARK_MAIN_PATH)
             tally_add(accesses, instruction);
-        list_instruction(listing, mark, instruction);
     }
+    listing_add(listing, function, marks);
 }
 
 static json_t *lower_kernel(const Function *kernel, Tail *tail) {
@@ -67,8 +40,6 @@ static json_t *lower_kernel(const Function *kernel, Tail *tail) {
     json_t *accesses = json_array();
     for (guint i = 0; i < all->len; i++) {
         const Function *function = all->pdata[i];
-        if (function != kernel)
-            g_string_append_printf(listing, "%c %s:\n", MARK_NONE, function->symbol);
         lower_function(function, g_ptr_array_find(main_path, function, NULL), tail, accesses,
                        listing);
     }

@@ -13,6 +13,7 @@ typedef struct {
     Function *function; // NULL between functions
     guint depth;        // of braces in the function
     gboolean in_asm;
+    gboolean after_blank_line;
     const Place *place;
     GHashTable *latest;   // "FILE LINE COLUMN" -> the Place last made for it
     GHashTable *files;    // number -> name
@@ -72,6 +73,7 @@ static gboolean is_line_directive(const GString *statement) {
 static char next_statement(Reader *reader) {
     GString *statement = g_string_truncate(reader->statement, 0);
     gboolean may_be_label = TRUE;
+    reader->after_blank_line = looking_at(reader, "\n\n");
     while (reader->at < reader->end) {
         if (skip_comment(reader))
             continue;
@@ -81,8 +83,9 @@ static char next_statement(Reader *reader) {
         }
         char c = *reader->at++;
         gboolean is_scope = (c == '{' || c == '}') && (!reader->function || !statement->len);
-        if (c == ';' || is_scope || (c == ':' && may_be_label) ||
-            (c == '\n' && is_line_directive(statement)))
+        if (c == '\n' && is_line_directive(statement))
+            return *--reader->at;
+        if (c == ';' || is_scope || (c == ':' && may_be_label))
             return c;
         may_be_label &= c != '.';
         append_squeezed(statement, c);
@@ -147,22 +150,37 @@ static void read_line_directive(Reader *reader) {
     }
 }
 
-// A parameter's name is the last word of its declaration, less any [SIZE].
+// The name that a declaration declares: its last word before any [SIZE], initialiser or next one.
+static const char *declared_name(const char *declaration, gsize *length) {
+    const char *end = declaration + strcspn(declaration, ",)[=");
+    while (end > declaration && end[-1] == ' ')
+        end--;
+    const char *name = end;
+    while (name > declaration && name[-1] != ' ')
+        name--;
+    *length = end - name;
+    return name;
+}
+
 static void read_params(Reader *reader, const char *list) {
-    while (*list == '(' || *list == ',') {
-        const char *end = ++list;
-        end += strcspn(end, ",)[");
-        const char *next = end + strcspn(end, ",)");
-        while (end > list && end[-1] == ' ')
-            end--;
-        const char *name = end;
-        while (name > list && name[-1] != ' ')
-            name--;
-        if (name < end)
+    for (; *list == '(' || *list == ','; list += strcspn(list, ",)")) {
+        gsize length;
+        const char *name = declared_name(++list, &length);
+        if (length)
             g_ptr_array_add(reader->function->params,
-                            g_string_chunk_insert_len(reader->code->strings, name, end - name));
-        list = next;
+                            g_string_chunk_insert_len(reader->code->strings, name, (gssize)length));
     }
+}
+
+static void read_alignment(Reader *reader) {
+    const char *text = reader->statement->str;
+    const char *align = *text == '.' && !strchr(text, '(') ? strstr(text, ".align ") : NULL;
+    if (!align)
+        return;
+    gsize length;
+    const char *name = declared_name(align, &length);
+    g_hash_table_insert(reader->code->alignments, g_strndup(name, length),
+                        GUINT_TO_POINTER(strtoul(align + strlen(".align "), NULL, 10)));
 }
 
 // Anything else in braces, such as an initialiser or a debug section, is passed over.
@@ -204,6 +222,7 @@ static void read_in_function(Reader *reader, char ending) {
         added->access = access_of_ptx(added->opcode, added->operands);
         added->place = reader->place;
         added->is_inline_asm = reader->in_asm;
+        added->is_set_off = reader->after_blank_line && looking_at(reader, "\n\n");
     }
 }
 
@@ -228,6 +247,7 @@ Code *code_read_ptx(const char *text, gsize length) {
                      .files = files,
                      .file_numbers = file_numbers};
     for (char ending; (ending = next_statement(&reader));) {
+        read_alignment(&reader);
         if (ending == '\n')
             read_line_directive(&reader);
         else if (reader.function)

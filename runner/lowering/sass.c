@@ -127,6 +127,8 @@ static void read_label(Reader *reader, char *name) {
 static void read_instruction(Reader *reader, const char *at, const char *end) {
     const char *offset_end = memchr(at, '/', end - at);
     const char *semicolon = offset_end ? memchr(offset_end, ';', end - offset_end) : NULL;
+    if (semicolon && reader->code->functions->len == 0) // the listing of a bare binary
+        start_function(reader, "", 0, NULL);
     if (!semicolon || !reader->function)
         return;
     for (at = offset_end + 1; at < semicolon; at++)

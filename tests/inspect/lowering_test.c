@@ -29,6 +29,7 @@ static const struct {
     {access_of_sass, "LDSM.16.MT88.4", "R4, [R2]", {OP_LOAD, SPACE_SHARED, 128}},
     {access_of_sass, "UTMALDG.2D", "[UR8], [UR4]", {OP_ASYNC, SPACE_GLOBAL, 0}},
     {access_of_sass, "LDC.64", "R2, c[0x0][0x210]", {0}},
+    {access_of_sass, "HSET2.EQ.AND", "R0, R0.H0_H0, c[0x0] [0x160].H0_H0, PT", {0}},
     {access_of_sass, "HGMMA.64x8x16.F32", "R24, gdesc[UR4], R24", {0}},
     {access_of_sass, "LDG.E.512", "R2, desc[UR4][R2.64]", {.op = OP_UNKNOWN}},
     {access_of_sass, "LDQ.E", "R2, [R2]", {.op = OP_UNKNOWN}},
@@ -91,6 +92,34 @@ START_TEST(tail_is_left_out_through_inlined_and_real_calls) {
 }
 END_TEST
 
+static char *listings_of_last(const char *first_kernel) {
+    g_autofree char *source =
+        g_strconcat(first_kernel,
+                    "extern \"C\" __global__ void last(float *p, int n) {\n"
+                    "    float t[9]; for (int i = 0; i < n; i++) t[i] = p[i] / n;\n"
+                    "    p[n] = t[n / 2];\n}\n",
+                    NULL);
+    write_file("source.cu", source);
+    g_auto(Outcome) compiled =
+        RUN("nvcc", "-arch=sm_90", "-lineinfo", "-cubin", "--keep", "source.cu");
+    assert_exit(compiled, 0);
+    g_auto(Outcome) sass = RUN("nvdisasm", "-c", "-gi", "-ndf", "source.cubin");
+    g_autofree char *ptx = read_file("source.ptx");
+    g_autoptr(json_t) high = lowering_of_ptx(ptx, NULL, NULL);
+    g_autoptr(json_t) low = lowering_of_sass(sass.out, NULL, NULL);
+    return g_strconcat(field_text(json_object_get(high, "last"), "listing"),
+                       field_text(json_object_get(low, "last"), "listing"), NULL);
+}
+
+START_TEST(a_listing_does_not_depend_on_its_batch) {
+    g_autofree char *alone = listings_of_last("");
+    g_autofree char *batched = listings_of_last(
+        "__global__ void first(float *p, int n) { while (n--) p[n] = 1 / p[n] + sqrtf(n); }\n");
+    assert_contains(alone, "\n  L1:\n");
+    ck_assert_str_eq(alone, batched);
+}
+END_TEST
+
 START_TEST(ptx_statements_need_not_keep_to_lines) {
     const char *text = ".entry k(.param .u64 a, .param .align 8 .b8 b[16]) .maxntid 64, 1, 1 {\n"
                        "/* ld.global.u8 x, [y]; */ { .reg .pred p; again: @!p ld.global.v2.b32\n"
@@ -112,8 +141,10 @@ int main(void) {
     tcase_add_test(tests, ptx_statements_need_not_keep_to_lines);
     g_autofree char *nvcc = g_find_program_in_path("nvcc");
     g_autofree char *nvdisasm = g_find_program_in_path("nvdisasm");
-    if (nvcc && nvdisasm)
+    if (nvcc && nvdisasm) {
         tcase_add_loop_test(tests, tail_is_left_out_through_inlined_and_real_calls, 0,
                             G_N_ELEMENTS(ARCHES));
+        tcase_add_test(tests, a_listing_does_not_depend_on_its_batch);
+    }
     return run_case(tests);
 }

@@ -1,0 +1,86 @@
+// What is known of an integer or an address wherever it is computed:
+//
+//     root + constant + a multiple of each part
+//
+// So `in + 4 * i + 1` on floats is the root `in`, the constant 4, and multiples of 16 that come
+// from the thread and from the block.
+#pragma once
+
+#include <glib.h>
+
+// Where an unknown term comes from. A product of two terms belongs to the later part.
+typedef enum {
+    PART_BLOCK,    // the same for a block's threads: its index, or data that they all load
+    PART_PATH,     // constant steps of loops, and choices between constants
+    PART_THREAD,   // differs by thread
+    PART_ARGUMENT, // has an argument as a factor, so the caller can make it divisible
+    PART_COUNT,
+} Part;
+
+enum { ROOT_NONE = 0, ROOT_MANY = 1 }; // other numbers are the user's to give
+
+typedef struct {
+    gboolean is_reached;
+    gboolean varies; // by thread, in any part
+    guint root;
+    // A 64-bit value counts as a root until arithmetic shows it to be a number, of this part.
+    Part root_part;
+    gboolean root_is_pointer; // beyond doubt
+    gboolean is_rounded;      // its low bits were masked, so the root's alignment is immaterial
+    gint64 constant;
+    guint64 parts[PART_COUNT]; // 0 where there is no such term
+    gint64 lane_stride;        // the change from one threadIdx.x to the next
+    gboolean lane_stride_is_unknown;
+    gboolean picks_lanes; // as a condition, it may hold for some threads only, as `i % 4 == 0`
+    guint64 arguments;    // a bit for each argument that went into it
+    guint64 tested;       // those whose low bits were looked at
+} Facts;
+
+Facts facts_constant(gint64 value);
+Facts facts_unknown(Part part);
+Facts facts_thread_index(void);
+
+// The same value as a root: an address if it is used as one, else a number of that part.
+Facts facts_rooted(Facts number, guint root, Part part);
+
+Facts facts_add(Facts a, Facts b);
+Facts facts_multiply(Facts a, Facts b);
+Facts facts_shift_left(Facts a, Facts count);
+Facts facts_shift_right(Facts a, Facts count);
+Facts facts_and(Facts a, Facts b);
+Facts facts_or(Facts a, Facts b);
+
+// The result of any other operation on the two.
+Facts facts_mix(Facts a, Facts b);
+
+// What is loaded from the address.
+Facts facts_loaded(Facts address);
+
+// Holds for both.
+Facts facts_join(Facts a, Facts b);
+
+gboolean facts_equal(const Facts *a, const Facts *b);
+gboolean facts_is_constant(const Facts *facts);
+
+// What all the unknown terms are multiples of; 0 if there are none.
+guint64 facts_modulus(const Facts *facts);
+
+// Whether the low `bits` bits of the value are those of its constant.
+gboolean facts_fix_low_bits(const Facts *facts, guint bits);
+
+// Whether `a | b` is `a + b`, `b` being a constant.
+gboolean facts_or_is_sum(const Facts *a, const Facts *b);
+
+// Whether `a & b` only cuts `a` to an index of about 32 bits.
+gboolean facts_and_is_cut(const Facts *a, const Facts *b);
+
+// Whether `a >> count` drops only zeros.
+gboolean facts_shift_is_exact(const Facts *a, const Facts *count);
+
+guint64 gcd(guint64 a, guint64 b);
+
+// The greatest power of two, up to `limit`, that divides the number.
+static inline guint64 alignment_of(guint64 number, guint64 limit) {
+    number |= limit;
+    return number & -number;
+}

@@ -1,0 +1,81 @@
+#include "runner/inspect/names.h"
+
+#include "runner/inspect/source.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+
+// From the C++ runtime, which declares it for C++ only.
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+char *__cxa_demangle(const char *symbol, char *buffer, size_t *length, int *status);
+
+#define ANONYMOUS "(anonymous namespace)"
+
+// The demangler refuses the longest symbols, such as CUTLASS's. Those get the name of their
+// template: "_ZN7cutlass6KernelI..." is "cutlass::Kernel<…>".
+static char *template_name(const char *mangled) {
+    const char *at = mangled + strspn(mangled, "_ZN");
+    g_autoptr(GString) name = g_string_new(NULL);
+    while (g_ascii_isdigit(*at)) {
+        char *part;
+        gsize length = strtoul(at, &part, 10);
+        length = strnlen(part, length);
+        g_string_append_len(g_string_append(name, name->len ? "::" : ""), part, (gssize)length);
+        at = part + length;
+    }
+    return name->len && *at == 'I' ? g_strconcat(name->str, "<…>", NULL) : g_strdup(mangled);
+}
+
+char *demangle(const char *symbol) {
+    // With -rdc, nvcc sets a hash of the file before the names of static kernels.
+    const char *mangled = g_str_has_prefix(symbol, "__nv_static_") ? strstr(symbol, "__Z") : NULL;
+    mangled = mangled ? mangled + 1 : symbol;
+    if (!g_str_has_prefix(mangled, "_Z"))
+        return g_strdup(symbol);
+    int status;
+    char *name = __cxa_demangle(mangled, NULL, NULL, &status);
+    char *copy = name ? g_strdup(name) : template_name(mangled);
+    free(name);
+    return copy;
+}
+
+char *short_name(const char *name) {
+    const char *start = name, *at = name;
+    for (int depth = 0; *at; at++) {
+        if (g_str_has_prefix(at, ANONYMOUS))
+            at += strlen(ANONYMOUS) - 1;
+        else if (depth == 0 && *at == '(')
+            break;
+        else if (depth == 0 && *at == ' ')
+            start = at + 1;
+        depth += (*at == '<') - (*at == '>');
+    }
+    return g_strndup(start, at - start);
+}
+
+gboolean kernel_matches(const char *glob, const char *symbol) {
+    if (!glob)
+        return TRUE;
+    g_autofree char *name = demangle(symbol);
+    g_autofree char *brief = short_name(name);
+    g_autofree char *bare = g_strndup(brief, strcspn(brief, "<"));
+    const char *scope_end = strrchr(bare, ':');
+    const char *spellings[] = {symbol, name, brief, bare, scope_end ? scope_end + 1 : bare};
+    for (gsize i = 0; i < G_N_ELEMENTS(spellings); i++)
+        if (fnmatch(glob, spellings[i], 0) == 0)
+            return TRUE;
+    return FALSE;
+}
+
+gboolean arch_matches(const char *const *wanted, const char *arch) {
+    for (gsize i = 0; wanted && wanted[i]; i++)
+        if (arch && g_str_has_prefix(arch, wanted[i]) && !g_ascii_isdigit(arch[strlen(wanted[i])]))
+            return TRUE;
+    return !wanted;
+}
+
+char *line_key(const Instruction *instruction) {
+    const Place *place = user_place(instruction->place);
+    g_autofree char *file = place ? g_utf8_make_valid(place->file, -1) : NULL;
+    return place ? g_strdup_printf("%s:%u", file, place->line) : NULL;
+}

@@ -1,0 +1,20 @@
+// Names of kernels, architectures and source lines.
+#pragma once
+
+#include "runner/lowering/code.h"
+
+// The C++ name of a symbol, or else a copy of it.
+char *demangle(const char *symbol);
+
+// A demangled name without its return type and parameters: "ns::scale<float>".
+char *short_name(const char *name);
+
+// Whether the glob matches the symbol or its name: whole, short, or without template arguments or
+// namespaces. A NULL glob matches all.
+gboolean kernel_matches(const char *glob, const char *symbol);
+
+// Whether `arch` is among `wanted`, where sm_90 stands for sm_90a too. NULL stands for all.
+gboolean arch_matches(const char *const *wanted, const char *arch);
+
+// "FILE:LINE" of the user's line, or NULL without line information.
+char *line_key(const Instruction *instruction);

@@ -1,0 +1,147 @@
+#include "runner/inspect/source.h"
+
+#include "base/text_file.h"
+
+#define SILENCER "alignsweep: ignore"
+
+enum { LARGEST_SOURCE_MIB = 64, LONGEST_SIGNATURE_LINES = 80 };
+
+// Where installers, distributions, conda and pip put CUDA's and the compiler's own headers.
+static const char *const SYSTEM_HEADERS[] = {
+    "*/targets/*/include/*", "*/cuda*/include/*.h*", "*/usr/include/*",     "*/include/cccl/*",
+    "*/include/cuda/*",      "*/lib/clang/*",        "*-packages/nvidia/*", "*/triton/language/*",
+};
+
+static gboolean is_system_header(const char *file) {
+    for (gsize i = 0; i < G_N_ELEMENTS(SYSTEM_HEADERS); i++)
+        if (g_pattern_match_simple(SYSTEM_HEADERS[i], file))
+            return TRUE;
+    return FALSE;
+}
+
+const Place *user_place(const Place *place) {
+    const Place *in_library = NULL, *outermost = NULL;
+    for (; place; place = place->caller) {
+        if (!place->line || !*place->file)
+            continue;
+        if (!is_system_header(place->file))
+            return place;
+        if (!in_library && (strstr(place->file, "/cub/") || strstr(place->file, "/thrust/")))
+            in_library = place;
+        outermost = place;
+    }
+    return in_library ? in_library : outermost;
+}
+
+Sources *sources_new(void) {
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                 (GDestroyNotify)g_ptr_array_unref);
+}
+
+static const GPtrArray *lines_of(Sources *sources, const char *file) {
+    GPtrArray *lines = g_hash_table_lookup(sources, file);
+    if (lines)
+        return lines;
+    lines = g_ptr_array_new_with_free_func(g_free);
+    g_hash_table_insert(sources, g_strdup(file), lines);
+    g_autofree char *text = g_file_test(file, G_FILE_TEST_IS_REGULAR)
+                                ? text_file_read(file, LARGEST_SOURCE_MIB, NULL)
+                                : NULL;
+    for (char *rest = text; rest;)
+        g_ptr_array_add(lines, g_utf8_make_valid(g_strstrip(strsep(&rest, "\n")), -1));
+    return lines;
+}
+
+const char *source_line(Sources *sources, const char *file, gint64 line) {
+    const GPtrArray *lines = lines_of(sources, file);
+    return line >= 1 && line <= lines->len ? lines->pdata[line - 1] : NULL;
+}
+
+// "alignsweep: ignore" silences every cause, and "alignsweep: ignore[A,B]" those named.
+static gboolean comment_silences(const char *text, const char *cause) {
+    const char *mark = text ? strstr(text, SILENCER) : NULL;
+    if (!mark)
+        return FALSE;
+    mark += strlen(SILENCER);
+    return *mark != '[' || g_strstr_len(mark, (gssize)strcspn(mark, "]"), cause);
+}
+
+gboolean source_silences(Sources *sources, const char *file, gint64 line, const char *cause) {
+    const char *above = source_line(sources, file, line - 1);
+    gboolean is_comment = above && (*above == '/' || *above == '#');
+    return comment_silences(source_line(sources, file, line), cause) ||
+           (is_comment && comment_silences(above, cause));
+}
+
+// The text from a line up to the first brace, without comments.
+static char *text_before_body(Sources *sources, const Place *start) {
+    GString *text = g_string_new(NULL);
+    gboolean in_comment = FALSE;
+    for (guint i = 0; i < LONGEST_SIGNATURE_LINES; i++) {
+        const char *at = source_line(sources, start->file, (gint64)start->line + i);
+        for (; at && *at && (in_comment || !g_str_has_prefix(at, "//")); at++) {
+            if (g_str_has_prefix(at, in_comment ? "*/" : "/*")) {
+                in_comment = !in_comment;
+                at++;
+            } else if (!in_comment && *at == '{') {
+                return g_string_free(text, FALSE);
+            } else if (!in_comment) {
+                g_string_append_c(text, *at);
+            }
+        }
+        g_string_append_c(text, ' ');
+    }
+    return g_string_free(g_string_truncate(text, 0), FALSE);
+}
+
+// Splits the last list in parentheses, which is the one after any __launch_bounds__.
+static GStrv split_last_list(char *text) {
+    char *at = strrchr(text, ')');
+    if (!at)
+        return NULL;
+    *at = '\0';
+    for (int depth = 0; at > text;) {
+        at--;
+        depth += (strchr(")>]", *at) != NULL) - (strchr("(<[", *at) != NULL);
+        if (depth < 0)
+            return g_strsplit(at + 1, "\n", -1);
+        if (depth == 0 && *at == ',')
+            *at = '\n';
+    }
+    return NULL;
+}
+
+GStrv source_parameters(Sources *sources, const Function *kernel) {
+    const Place *start = kernel->instructions->len ? instruction_at(kernel, 0)->place : NULL;
+    if (!start)
+        return NULL;
+    g_autofree char *signature = text_before_body(sources, start);
+    g_auto(GStrv) declarations = split_last_list(signature);
+    if (!declarations || g_strv_length(declarations) != kernel->params->len)
+        return NULL;
+    return g_steal_pointer(&declarations);
+}
+
+static gboolean is_name_character(char c) {
+    return g_ascii_isalnum(c) || c == '_' || (guchar)c >= 0x80;
+}
+
+char *parameter_name(const char *declaration) {
+    const char *end = declaration + strcspn(declaration, "=[");
+    while (end > declaration && !is_name_character(end[-1]))
+        end--;
+    const char *start = end;
+    while (start > declaration && is_name_character(start[-1]))
+        start--;
+    return g_strndup(start, end - start);
+}
+
+// Between the star and the name, whatever is no qualifier of C's must spell restrict.
+gboolean parameter_is_restricted(const char *declaration) {
+    const char *star = strrchr(declaration, '*');
+    g_auto(GStrv) words = g_strsplit_set(star ? star + 1 : "", " \t", -1);
+    guint count = 0;
+    for (char **word = words; *word && **word != '='; word++)
+        count += **word && !g_str_equal(*word, "const") && !g_str_equal(*word, "volatile");
+    return count > 1 || strstr(declaration, "__restrict");
+}

@@ -1,0 +1,28 @@
+// Users' source files: which line to point at, what it says, and what a kernel's parameters are.
+#pragma once
+
+#include "runner/lowering/code.h"
+
+// The innermost place of the chain that is the user's own, or failing that a library's.
+const Place *user_place(const Place *place);
+
+// A cache of files, for one thread.
+typedef GHashTable Sources;
+Sources *sources_new(void);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sources, g_hash_table_unref)
+
+// A line as UTF-8, without white space around it. NULL if there is no such line.
+const char *source_line(Sources *sources, const char *file, gint64 line);
+
+// Whether a comment on the line, or alone on the one above, silences findings of this cause.
+gboolean source_silences(Sources *sources, const char *file, gint64 line, const char *cause);
+
+// The declarations of the parameters of a PTX kernel, which PTX does not keep. NULL if the source
+// is gone or does not plainly list as many as the kernel has.
+GStrv source_parameters(Sources *sources, const Function *kernel);
+
+// The name that a declaration declares.
+char *parameter_name(const char *declaration);
+
+// Whether a pointer is declared __restrict__, be it through a macro.
+gboolean parameter_is_restricted(const char *declaration);

@@ -1,0 +1,31 @@
+// What the two fuzz targets share: a reader, and all that `inspect` makes of what it read.
+#pragma once
+
+#include "runner/inspect/record.h"
+#include "runner/inspect/view.h"
+#include "runner/lowering/lowering.h"
+
+#include <stdint.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static inline gboolean is_odd_line(const char *file G_GNUC_UNUSED, guint line,
+                                   gpointer data G_GNUC_UNUSED) {
+    return line % 2 == 1;
+}
+
+static inline int fuzz(Level level, const uint8_t *data, size_t size) {
+    g_autoptr(Code) code =
+        (level == LEVEL_PTX ? code_read_ptx : code_read_sass)((const char *)data, size);
+    // No source file is to be opened by a made-up name.
+    for (guint i = 0; i < code->places->len; i++)
+        ((Place *)code->places->pdata[i])->file = "/dev/null";
+    g_autoptr(json_t) halves = json_array();
+    add_half_records(halves, code, level, NULL);
+    g_autoptr(json_t) kernels = join_half_records(halves);
+    json_decref(inspection_blocks(kernels, size % 2 == 0));
+
+    g_autofree char *text = g_strndup((const char *)data, size);
+    json_decref((level == LEVEL_PTX ? lowering_of_ptx : lowering_of_sass)(text, is_odd_line, NULL));
+    return 0;
+}

@@ -16,13 +16,12 @@ static void put_bar(const Page *page, const json_t *bar, double ceiling, double 
     g_string_append(page->out, "</data></a>\n");
 }
 
-void put_bars(const Page *page, const json_t *block) {
+gboolean put_bars(const Page *page, const json_t *block) {
     const json_t *bars = json_object_get(block, "bars");
     double ceiling = field_number(block, "ceiling"), longest = ceiling;
     for (size_t i = 0; i < json_array_size(bars); i++)
         longest = fmax(longest, field_number(json_array_get(bars, i), "value"));
 
-    open_figure(page->out, "bars", block);
     if (ceiling > 0)
         put_percent(page->out, "<div style=\"--ceiling:", ceiling / longest, "%\">");
     else
@@ -33,5 +32,5 @@ void put_bars(const Page *page, const json_t *block) {
     if (ceiling > 0)
         put_figure(page->out, "<p class=\"key\"><span class=\"ceiling\">ceiling ", ceiling,
                    "</span></p>");
-    g_string_append(page->out, "</figure>\n");
+    return json_array_size(bars) > 0;
 }

@@ -168,13 +168,12 @@ static void put_key(GString *out, const json_t *series, double ceiling) {
     g_string_append(out, "</p>");
 }
 
-void put_curves(const Page *page, const json_t *block) {
+gboolean put_curves(const Page *page, const json_t *block) {
     const json_t *series = json_object_get(block, "series");
     double ceiling = field_number(block, "ceiling");
     Axes axes;
     if (!fit_axes(block, &axes))
-        return;
-    open_figure(page->out, "curves", block);
+        return FALSE;
     g_string_append(page->out, "<div><svg>");
     put_grid(page->out, &axes);
     if (ceiling > 0)
@@ -183,5 +182,5 @@ void put_curves(const Page *page, const json_t *block) {
         put_series(page, &axes, json_array_get(series, i), i % G_N_ELEMENTS(markers));
     put_text(page->out, "</svg></div><p class=\"x-label\">", field_text(block, "x_label"), "</p>");
     put_key(page->out, series, ceiling);
-    g_string_append(page->out, "</figure>\n");
+    return TRUE;
 }

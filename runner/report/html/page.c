@@ -34,11 +34,3 @@ void open_link(const Page *page, const json_t *item) {
     else
         g_string_append_printf(page->out, "<a href=\"#variant-%zd\">", position);
 }
-
-void open_figure(GString *out, const char *class, const json_t *block) {
-    put_text(out, "<figure class=\"", class, "\">");
-    put_text(out, "<figcaption>", field_text(block, "title"), "");
-    if (*field_text(block, "unit"))
-        put_text(out, " <small>", field_text(block, "unit"), "</small>");
-    g_string_append(out, "</figcaption>");
-}

@@ -21,9 +21,7 @@ void put_figure(GString *out, const char *before, double value, const char *afte
 // Opens an <a> that leads to the record that `item` names, or nowhere if there is none.
 void open_link(const Page *page, const json_t *item);
 
-// Opens a <figure> with the block's title and unit.
-void open_figure(GString *out, const char *class, const json_t *block);
-
-void put_table(const Page *page, const json_t *block);
-void put_bars(const Page *page, const json_t *block);
-void put_curves(const Page *page, const json_t *block);
+// The inside of a <figure>. Each returns whether it had anything to show.
+gboolean put_table(const Page *page, const json_t *block);
+gboolean put_bars(const Page *page, const json_t *block);
+gboolean put_curves(const Page *page, const json_t *block);

@@ -44,11 +44,10 @@ static gboolean put_row(const Page *page, const json_t *columns, const json_t *r
     return heated;
 }
 
-void put_table(const Page *page, const json_t *block) {
+gboolean put_table(const Page *page, const json_t *block) {
     const json_t *columns = json_object_get(block, "columns");
     const json_t *rows = json_object_get(block, "rows");
     gboolean heated = FALSE;
-    open_figure(page->out, "table", block);
     g_string_append(page->out, "<div class=\"scroll\"><table>");
     put_head(page->out, columns);
     for (size_t i = 0; i < json_array_size(rows); i++)
@@ -56,5 +55,5 @@ void put_table(const Page *page, const json_t *block) {
     g_string_append(page->out, "</table></div>");
     if (heated)
         g_string_append(page->out, "<p class=\"scale\">worst <i></i> best</p>");
-    g_string_append(page->out, "</figure>\n");
+    return json_array_size(rows) > 0;
 }

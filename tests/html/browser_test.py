@@ -1,0 +1,158 @@
+"""What a reader of the HTML report sees and does, in headless Chromium."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+from selenium import webdriver
+from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.common.by import By
+from selenium.webdriver.common.keys import Keys
+from selenium.webdriver.support.wait import WebDriverWait
+
+SOURCE, BUILD = Path(os.environ["TEST_SRCDIR"]), Path(os.environ["TEST_BUILDDIR"])
+DESKTOP, PHONE = 1280, 360
+PAGES = {
+    "sample": [BUILD / "tests/bin/render-html", SOURCE / "tests/html/sample.json"],
+}
+
+# The luminance of an element's background, and the contrast of its text, as WCAG defines them.
+COLOURS = """
+const pen = new OffscreenCanvas(1, 1).getContext("2d", {willReadFrequently: true});
+function luminance(colour) {
+  pen.fillStyle = colour;
+  pen.fillRect(0, 0, 1, 1);
+  const [r, g, b] = [...pen.getImageData(0, 0, 1, 1).data].map((byte) => byte / 255)
+    .map((c) => c <= 0.04045 ? c / 12.92 : ((c + 0.055) / 1.055) ** 2.4);
+  return 0.2126 * r + 0.7152 * g + 0.0722 * b;
+}
+function ground(node) {
+  const colour = getComputedStyle(node).backgroundColor;
+  return colour === "rgba(0, 0, 0, 0)" ? ground(node.parentElement) : luminance(colour);
+}
+return [...document.querySelectorAll(arguments[0])].map((node) => {
+  const pair = [ground(node) + 0.05, luminance(getComputedStyle(node).color) + 0.05];
+  return {ground: ground(node), contrast: Math.max(...pair) / Math.min(...pair)};
+});
+"""
+
+
+class Report(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.folder = Path(tempfile.mkdtemp())
+        cls.addClassCleanup(shutil.rmtree, cls.folder)
+        for name, command in PAGES.items():
+            (cls.folder / f"{name}.html").write_bytes(subprocess.check_output(command))
+        options = webdriver.ChromeOptions()
+        # Chromium's sandbox refuses to run as root. No name resolves, so the browser is offline.
+        for flag in ("headless=new", "no-sandbox", "disable-dev-shm-usage", "no-proxy-server",
+                     "host-resolver-rules=MAP * ~NOTFOUND"):
+            options.add_argument(f"--{flag}")
+        cls.browser = webdriver.Chrome(service=Service("chromedriver"), options=options)
+        cls.addClassCleanup(cls.browser.quit)
+
+    def tearDown(self):
+        self.assertEqual(self.browser.get_log("browser"), [])
+
+    def load(self, page="sample", width=DESKTOP, scheme="light", fragment=""):
+        self.browser.get("about:blank")
+        self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
+            "width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False})
+        self.browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {
+            "features": [{"name": "prefers-color-scheme", "value": scheme}]})
+        self.browser.get((self.folder / f"{page}.html").as_uri() + fragment)
+
+    def find(self, selector):
+        return self.browser.find_element(By.CSS_SELECTOR, selector)
+
+    def all(self, selector):
+        return self.browser.find_elements(By.CSS_SELECTOR, selector)
+
+    def texts(self, selector):
+        return [node.get_property("textContent").strip() for node in self.all(selector)]
+
+    def wait_for_dialog(self, is_open):
+        WebDriverWait(self.browser, 30, 0.05).until(lambda browser: is_open
+                                                    == bool(self.all("dialog[open]"))
+                                                    == ("#variant" in browser.current_url))
+
+    def choose(self, selector):
+        node = self.find(selector)
+        self.browser.execute_async_script(
+            "arguments[0].scrollIntoView({block: 'center'});"
+            "requestAnimationFrame(() => requestAnimationFrame(arguments[1]))", node)
+        node.click()
+        self.wait_for_dialog(True)
+
+    def test_a_cell_opens_its_listings_with_memory_instructions_marked(self):
+        self.load()
+        self.choose("td a[href='#variant-1']")
+        self.assertEqual(self.texts("#name, #summary"), ["wide", "ok · First · sm_90 · claim 16"])
+        self.assertEqual(self.texts("#listings pre")[0], "// wide source </script><!-- <b>\n\n> 0;")
+        self.assertEqual([line.split()[1] for line in self.texts("#listings mark:not(.tail)")],
+                         ["ld.global.v4.f32", "LDG.E.128"])
+        self.assertEqual(self.texts("#listings mark.tail"), ["~ ld.global.f32 %f5, [%rd2];"])
+        self.assertEqual(self.texts("#runs td.right"),
+                         ["512", "2,970", "99.0%", "0.2%", "268,435,456"])
+
+    def test_bars_and_points_open_theirs_and_back_closes_them(self):
+        self.load()
+        for selector, name in ((".bars a", "narrow"), (".curves [href$='-2'] path", "shifted")):
+            self.choose(selector)
+            self.assertEqual(self.find("#name").text, name)
+            self.browser.back()
+            self.wait_for_dialog(False)
+
+    def test_the_keyboard_opens_closes_and_keeps_its_place(self):
+        self.load()
+        cell = self.find("td a[href='#variant-0']")
+        cell.send_keys(Keys.TAB)
+        for _ in range(2):
+            self.browser.switch_to.active_element.send_keys(Keys.ENTER)
+            self.wait_for_dialog(True)
+            self.assertEqual(self.find("#name").text, "shifted")
+            self.browser.switch_to.active_element.send_keys(Keys.ESCAPE)
+            self.wait_for_dialog(False)
+
+    def test_an_address_opens_a_failed_record_with_its_reason(self):
+        self.load(fragment="#variant-3")
+        self.assertEqual(self.find("#reason").text, "error: no <b>such</b> type")
+        self.assertEqual(self.texts("#listings pre"), [])
+        self.find("dialog button").click()
+        self.wait_for_dialog(False)
+        self.assertTrue(self.browser.current_url.startswith("file:"))
+
+    def test_panels_stand_side_by_side_where_there_is_room(self):
+        for width, rows in ((DESKTOP, 1), (PHONE, 2)):
+            self.load(width=width)
+            self.assertEqual(len({panel.rect["y"] for panel in self.all(".study:has(.table) .panel")}),
+                             rows)
+
+    def test_nothing_is_wider_than_a_phone(self):
+        for page in PAGES:
+            self.load(page, PHONE, fragment="#variant-1")
+            too_wide = self.browser.execute_script("""
+                return [...document.querySelectorAll("html, section, figure, #record")]
+                  .filter((node) => node.scrollWidth > node.clientWidth + 1)
+                  .map((node) => node.outerHTML.slice(0, 80))""")
+            self.assertEqual(too_wide, [])
+
+    def test_both_schemes_are_legible_without_colour_vision(self):
+        for scheme in ("light", "dark"):
+            self.load(scheme=scheme, fragment="#variant-1")
+            self.assertEqual(self.browser.execute_script(COLOURS, "body")[0]["ground"] > 0.5,
+                             scheme == "light")
+            texts = self.browser.execute_script(COLOURS, "p, a, th, small, mark, pre")
+            self.assertGreaterEqual(min(text["contrast"] for text in texts), 4.5)
+            heats = [c["ground"] for c in self.browser.execute_script(COLOURS, "[data-heat] > a")]
+            self.assertEqual(heats, sorted(set(heats), reverse=scheme == "dark"))
+        dashes = [line.value_of_css_property("stroke-dasharray") for line in self.all("g .line")]
+        self.assertEqual(len(set(dashes)), 2)
+
+
+if __name__ == "__main__":
+    unittest.main()

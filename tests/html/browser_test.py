@@ -129,8 +129,8 @@ class Report(unittest.TestCase):
     def test_panels_stand_side_by_side_where_there_is_room(self):
         for width, rows in ((DESKTOP, 1), (PHONE, 2)):
             self.load(width=width)
-            self.assertEqual(len({panel.rect["y"] for panel in self.all(".study:has(.table) .panel")}),
-                             rows)
+            tops = {panel.rect["y"] for panel in self.all("#study-grid .panel")}
+            self.assertEqual(len(tops), rows)
 
     def test_nothing_is_wider_than_a_phone(self):
         for page in PAGES:

@@ -66,8 +66,10 @@ static void put_panels(Page *page, const json_t *section, json_t *(*blocks_of)(c
     for (size_t i = 0; i < json_array_size(panels); i++) {
         page->panel = json_array_get(panels, i);
         g_autoptr(json_t) blocks = blocks_of(page->panel);
+        if (!json_array_size(blocks))
+            continue;
         g_string_append(page->out, "<div class=\"panel\">");
-        if (json_array_size(panels) > 1)
+        if (page->labels_panels)
             put_text(page->out, "<h3>", field_text(page->panel, "label"), "</h3>\n");
         put_blocks(page, blocks, 0, json_array_size(blocks));
         g_string_append(page->out, "</div>\n");
@@ -146,6 +148,19 @@ static size_t opening_length(const json_t *preface) {
     return length;
 }
 
+// Even a section's only panel needs its label, if another section's is for another GPU.
+static gboolean has_several_labels(const json_t *view) {
+    const json_t *sections = json_object_get(view, "sections");
+    const json_t *first = json_array_get(json_object_get(json_array_get(sections, 0), "panels"), 0);
+    for (size_t i = 0; i < json_array_size(sections); i++) {
+        const json_t *panels = json_object_get(json_array_get(sections, i), "panels");
+        if (json_array_size(panels) > 1 ||
+            !field_is(json_array_get(panels, 0), "label", field_text(first, "label")))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 static void put_body(Page *page, const json_t *view) {
     const json_t *preface = json_object_get(view, "preface");
     const json_t *sections = json_object_get(view, "sections");
@@ -165,7 +180,7 @@ void render_html(GString *out, const json_t *view, const json_t *results) {
     g_autoptr(Records) records = records_index(results);
     g_string_append_printf(out, "%s<style>\n%s</style>\n<body>\n", embedded_text(HERE "head.html"),
                            embedded_text(HERE "report.css"));
-    put_body(&(Page){out, records, NULL}, view);
+    put_body(&(Page){out, records, NULL, has_several_labels(view)}, view);
     g_string_append(out, embedded_text(HERE "dialog.html"));
     // The data comes last, so that a large report is on screen before it has all been read.
     records_put_data(records, out);

@@ -7,6 +7,7 @@ typedef struct {
     GString *out;
     Records *records;
     const json_t *panel; // the one being written; NULL in the preface
+    gboolean labels_panels;
 } Page;
 
 // `before` and `after` are markup; `text` stays text, in an attribute too.

@@ -7,7 +7,6 @@ AM_SILENT_RULES([yes])
 
 AC_PROG_CC
 AC_PROG_CXX
-AC_SUBST([ARFLAGS], [cr]) dnl the default, cru, makes ar warn
 AM_PROG_AR
 AC_PROG_RANLIB
 AC_SEARCH_LIBS([dlopen], [dl])

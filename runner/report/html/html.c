@@ -139,11 +139,12 @@ static void put_navigation(GString *out, const json_t *sections) {
     g_string_append(out, "</nav>\n");
 }
 
-// The lines that name the machines. The rest of the preface can be long, and follows the findings.
+// The lines that name the machines. The rest of the preface, from the first line that introduces
+// a log, can be long, and follows the findings.
 static size_t opening_length(const json_t *preface) {
     size_t length = 0;
-    while (field_is(json_array_get(preface, length), "kind", "text") ||
-           field_is(json_array_get(preface, length), "kind", "note"))
+    while (field_is(json_array_get(preface, length), "kind", "text") &&
+           !field_is(json_array_get(preface, length + 1), "kind", "code"))
         length++;
     return length;
 }

@@ -35,7 +35,7 @@ static int occurrences(const char *text, const char *part) {
 
 START_TEST(findings_of_all_sections_precede_every_figure) {
     g_autofree char *body = sample_body();
-    *strstr(body, "<figure") = '\0';
+    *strstr(body, "class=\"study\"") = '\0';
     assert_contains(body, "Two made-up GPUs");
     assert_contains(body, "Wide wins on the first GPU.");
     assert_contains(body, "The period is 128 bytes.");
@@ -64,6 +64,19 @@ START_TEST(bars_start_at_zero_and_may_pass_the_ceiling) {
     assert_contains(body, "width:25.00%\"></b></i><data>1000 <small>33%");
     assert_contains(body, "width:100.00%\"></b></i><data>4000 <small>133%");
     assert_contains(body, "width:0.00%\"></b></i><data></data>");
+}
+
+START_TEST(a_far_ceiling_does_not_flatten_a_curve) {
+    g_autoptr(json_t) sample = load_sample();
+    g_autofree char *text = json_to_line(sample);
+    g_autoptr(GString) changed = g_string_new(text);
+    g_string_replace(changed, "\"ceiling\": 3000", "\"ceiling\": 9000", 0);
+    g_autoptr(json_t) far = parse_json(changed->str);
+    g_autofree char *near_body = body_of(sample), *far_body = body_of(far);
+    assert_contains(near_body, "<line class=\"ceiling\" x2=\"100%\" y1=\"0.00%\"");
+    assert_lacks(far_body, "<line class=\"ceiling\"");
+    assert_contains(far_body, "ceiling 9000, above the plot");
+    assert_contains(far_body, "M0.00 0.00L25.00 100.00");
 }
 
 START_TEST(pictures_of_nothing_are_left_out) {
@@ -127,6 +140,7 @@ int main(void) {
     tcase_add_test(tests, a_cell_leads_to_the_record_of_its_own_machine);
     tcase_add_test(tests, a_listing_is_stored_once);
     tcase_add_test(tests, bars_start_at_zero_and_may_pass_the_ceiling);
+    tcase_add_test(tests, a_far_ceiling_does_not_flatten_a_curve);
     tcase_add_test(tests, pictures_of_nothing_are_left_out);
     tcase_add_loop_test(tests, curves_fit_their_points, 0, G_N_ELEMENTS(curves));
     tcase_add_test(tests, all_text_stays_text);

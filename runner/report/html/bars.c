@@ -9,9 +9,9 @@ static void put_bar(const Page *page, const json_t *bar, double ceiling, double 
     put_text(page->out, "<span>", field_text(bar, "label"), "</span>");
     put_percent(page->out, "<i><b style=\"width:", value / longest, "%\"></b></i><data>");
     if (json_is_number(json_object_get(bar, "value"))) {
-        put_figure(page->out, "", value, "");
+        put_value(page->out, "", value, "");
         if (ceiling > 0)
-            put_figure(page->out, " <small>", round(100 * value / ceiling), "%</small>");
+            put_value(page->out, " <small>", round(100 * value / ceiling), "%</small>");
     }
     g_string_append(page->out, "</data></a>\n");
 }
@@ -30,7 +30,7 @@ gboolean put_bars(const Page *page, const json_t *block) {
         put_bar(page, json_array_get(bars, i), ceiling, longest);
     g_string_append(page->out, "</div>");
     if (ceiling > 0)
-        put_figure(page->out, "<p class=\"key\"><span class=\"ceiling\">ceiling ", ceiling,
-                   "</span></p>");
+        put_value(page->out, "<p class=\"key\"><span class=\"ceiling\">ceiling ", ceiling,
+                  "</span></p>");
     return json_array_size(bars) > 0;
 }

@@ -76,8 +76,10 @@ static gboolean fit_axes(const json_t *block, Axes *axes) {
     }
     if (axes->x.low > axes->x.high)
         return FALSE;
-    if (field_number(block, "ceiling") > 0)
-        include(&axes->y, field_number(block, "ceiling"));
+    // A ceiling far above the points would flatten them.
+    double ceiling = field_number(block, "ceiling");
+    if (ceiling > 0 && ceiling <= 1.15 * axes->y.high)
+        include(&axes->y, ceiling);
     fit_x(&axes->x);
     fit_y(&axes->y);
     return TRUE;
@@ -104,14 +106,14 @@ static void put_grid(GString *out, const Axes *axes) {
     for (int i = 0; tick_at(&axes->y, i, &value); i++) {
         put_rule(out, "grid", share_of(&axes->y, value));
         put_percent(out, "<text class=\"y\" x=\"-8\" y=\"", 1 - share_of(&axes->y, value), "%\">");
-        put_figure(out, "", value, "</text>");
+        put_value(out, "", value, "</text>");
     }
     for (int i = 0; tick_at(&axes->x, i, &value); i++) {
         put_percent(out, "<line class=\"grid\" y2=\"100%\" x1=\"", share_of(&axes->x, value),
                     "%\"");
         put_percent(out, " x2=\"", share_of(&axes->x, value), "%\"/>");
         put_percent(out, "<text y=\"100%\" dy=\"18\" x=\"", share_of(&axes->x, value), "%\">");
-        put_figure(out, "", value, "</text>");
+        put_value(out, "", value, "</text>");
     }
 }
 
@@ -144,15 +146,15 @@ static void put_series(const Page *page, const Axes *axes, const json_t *series,
             continue;
         open_link(page, point);
         put_text(page->out, "<title>", field_text(series, "label"), "");
-        put_figure(page->out, " at ", field_number(point, "x"), "");
-        put_figure(page->out, ": ", field_number(point, "y"), "</title>");
+        put_value(page->out, " at ", field_number(point, "x"), "");
+        put_value(page->out, ": ", field_number(point, "y"), "</title>");
         put_position(page->out, axes, point, "<svg x=\"", "%\" y=\"", "%\">");
         put_text(page->out, "<path class=\"marker\" d=\"", markers[style], "\"/></svg></a>\n");
     }
     g_string_append(page->out, "</g>");
 }
 
-static void put_key(GString *out, const json_t *series, double ceiling) {
+static void put_key(GString *out, const json_t *series, double ceiling, gboolean drawn) {
     g_string_append(out, "<p class=\"key\">");
     for (size_t i = 0; i < json_array_size(series); i++) {
         size_t style = i % G_N_ELEMENTS(markers);
@@ -163,8 +165,10 @@ static void put_key(GString *out, const json_t *series, double ceiling) {
                                style, markers[style]);
         put_text(out, "", field_text(json_array_get(series, i), "label"), "</span> ");
     }
-    if (ceiling > 0)
-        put_figure(out, "<span class=\"ceiling\">ceiling ", ceiling, "</span>");
+    if (drawn)
+        put_value(out, "<span class=\"ceiling\">ceiling ", ceiling, "</span>");
+    else if (ceiling > 0)
+        put_value(out, "<span>↑ ceiling ", ceiling, ", above the plot</span>");
     g_string_append(out, "</p>");
 }
 
@@ -176,11 +180,12 @@ gboolean put_curves(const Page *page, const json_t *block) {
         return FALSE;
     g_string_append(page->out, "<div><svg>");
     put_grid(page->out, &axes);
-    if (ceiling > 0)
+    gboolean ceiling_fits = ceiling > 0 && ceiling <= axes.y.high;
+    if (ceiling_fits)
         put_rule(page->out, "ceiling", share_of(&axes.y, ceiling));
     for (size_t i = 0; i < json_array_size(series); i++)
         put_series(page, &axes, json_array_get(series, i), i % G_N_ELEMENTS(markers));
     put_text(page->out, "</svg></div><p class=\"x-label\">", field_text(block, "x_label"), "</p>");
-    put_key(page->out, series, ceiling);
+    put_key(page->out, series, ceiling, ceiling_fits);
     return TRUE;
 }

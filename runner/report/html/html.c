@@ -6,59 +6,6 @@
 
 #define HERE "runner/report/html/"
 
-static const struct {
-    const char *kind, *before, *after;
-} prose_kinds[] = {
-    {"heading", "<h4>", "</h4>\n"},
-    {"text", "<p>", "</p>\n"},
-    {"note", "<p class=\"note\">", "</p>\n"},
-    {"finding", "<p class=\"finding\">", "</p>\n"},
-    {"code", "<pre><code>", "</code></pre>\n"},
-};
-
-static const struct {
-    const char *kind;
-    gboolean (*put)(const Page *page, const json_t *block);
-} figure_kinds[] = {{"table", put_table}, {"bars", put_bars}, {"curves", put_curves}};
-
-static void put_prose(GString *out, const json_t *block) {
-    for (gsize i = 0; i < G_N_ELEMENTS(prose_kinds); i++)
-        if (field_is(block, "kind", prose_kinds[i].kind))
-            put_text(out, prose_kinds[i].before, field_text(block, "text"), prose_kinds[i].after);
-}
-
-// Leaves the <figure> open. Writes nothing for prose, or for a figure with nothing to show.
-static gboolean open_figure(const Page *page, const json_t *block) {
-    gsize start = page->out->len;
-    for (gsize i = 0; i < G_N_ELEMENTS(figure_kinds); i++) {
-        if (!field_is(block, "kind", figure_kinds[i].kind))
-            continue;
-        put_text(page->out, "<figure class=\"", figure_kinds[i].kind, "\">");
-        put_text(page->out, "<figcaption>", field_text(block, "title"), "");
-        if (*field_text(block, "unit"))
-            put_text(page->out, " <small>", field_text(block, "unit"), "</small>");
-        g_string_append(page->out, "</figcaption>");
-        if (figure_kinds[i].put(page, block))
-            return TRUE;
-    }
-    g_string_truncate(page->out, start);
-    return FALSE;
-}
-
-// A figure takes in the notes that follow it, so that figures can stand side by side.
-static void put_blocks(const Page *page, const json_t *blocks, size_t from, size_t to) {
-    g_string_append(page->out, "<div class=\"blocks\">\n");
-    for (size_t i = from; i < to; i++) {
-        put_prose(page->out, json_array_get(blocks, i));
-        if (!open_figure(page, json_array_get(blocks, i)))
-            continue;
-        while (field_is(json_array_get(blocks, i + 1), "kind", "note"))
-            put_prose(page->out, json_array_get(blocks, ++i));
-        g_string_append(page->out, "</figure>\n");
-    }
-    g_string_append(page->out, "</div>\n");
-}
-
 // Gives each panel a column. `blocks_of` returns a new array of the blocks to show.
 static void put_panels(Page *page, const json_t *section, json_t *(*blocks_of)(const json_t *)) {
     const json_t *panels = json_object_get(section, "panels");

@@ -21,7 +21,7 @@ void put_percent(GString *out, const char *before, double share, const char *aft
     g_string_append(out, after);
 }
 
-void put_figure(GString *out, const char *before, double value, const char *after) {
+void put_value(GString *out, const char *before, double value, const char *after) {
     g_string_append(out, before);
     put_number(out, fabs(value) >= 100 ? "%.0f" : "%.3g", value);
     g_string_append(out, after);

@@ -17,10 +17,12 @@ void put_text(GString *out, const char *before, const char *text, const char *af
 void put_percent(GString *out, const char *before, double share, const char *after);
 
 // A measured value, with as many digits as a reader can use.
-void put_figure(GString *out, const char *before, double value, const char *after);
+void put_value(GString *out, const char *before, double value, const char *after);
 
 // Opens an <a> that leads to the record that `item` names, or nowhere if there is none.
 void open_link(const Page *page, const json_t *item);
+
+void put_blocks(const Page *page, const json_t *blocks, size_t from, size_t to);
 
 // The inside of a <figure>. Each returns whether it had anything to show.
 gboolean put_table(const Page *page, const json_t *block);

@@ -1,0 +1,54 @@
+# What the installation tests share. Each runs in a scratch folder that any user can read.
+# shellcheck shell=sh
+set -eu
+umask 022
+unset MAKEFLAGS MAKELEVEL
+scratch=$(mktemp -d)
+trap 'cd / && rm -rf "$scratch"' EXIT
+chmod 755 "$scratch"
+cd "$scratch"
+export XDG_CACHE_HOME="$scratch/cache"
+
+fail() {
+    echo "failed: $*" >&2
+    exit 1
+}
+
+skip() {
+    echo "$*"
+    exit 77
+}
+
+# expect FILE TEXT
+expect() {
+    grep -qF -- "$2" "$1" || { cat "$1" && fail "no '$2' in $1"; }
+}
+
+# install_from SOURCE CONFIGURE_OPTION... builds outside SOURCE, installs under ./prefix, and
+# deletes both trees.
+install_from() {
+    tree=$1
+    shift
+    mkdir build
+    (cd build && "../$tree/configure" --quiet --prefix "$scratch/prefix" CFLAGS=-O0 "$@")
+    make -s -C build -j "$(nproc)" install
+    rm -rf build "$tree"
+}
+
+# as_newcomer COMMAND... runs it in an empty ./home with a bare environment, and not as root.
+as_newcomer() {
+    mkdir -p home
+    set -- env -i --chdir home HOME="$scratch/home" PATH="$scratch/prefix/bin:/usr/bin:/bin" "$@"
+    if [ "$(id -u)" = 0 ]; then
+        chown nobody home
+        set -- setpriv --reuid nobody --regid nogroup --clear-groups "$@"
+    fi
+    "$@"
+}
+
+expect_default_sweep() {
+    as_newcomer alignsweep >report
+    expect report "matrix ("
+    expect home/alignsweep-results/*/results.json ld.global.nc.v4.f32
+    expect home/alignsweep-results/*/report.html puzzle_aligned
+}

@@ -79,6 +79,18 @@ START_TEST(a_far_ceiling_does_not_flatten_a_curve) {
     assert_contains(far_body, "M0.00 0.00L25.00 100.00");
 }
 
+START_TEST(a_long_table_folds_but_keeps_every_row) {
+    json_t *rows = json_array();
+    for (int i = 0; i < 250; i++)
+        json_array_append_new(rows, json_pack("[{ss}]", "text", "cell"));
+    g_autoptr(json_t) sample = json_pack("{s{s[{ss s[{}] so}]}}", "view", "preface", "kind",
+                                         "table", "columns", "rows", rows);
+    g_autofree char *body = body_of(sample);
+    ck_assert_int_eq(occurrences(body, "<td>"), 250);
+    ck_assert_int_eq(occurrences(strstr(body, "<tbody class=\"rest\">"), "<td>"), 50);
+    assert_contains(body, "Show all 250 rows");
+}
+
 START_TEST(pictures_of_nothing_are_left_out) {
     g_autofree char *body = sample_body();
     assert_lacks(body, "No bars");
@@ -141,6 +153,7 @@ int main(void) {
     tcase_add_test(tests, a_listing_is_stored_once);
     tcase_add_test(tests, bars_start_at_zero_and_may_pass_the_ceiling);
     tcase_add_test(tests, a_far_ceiling_does_not_flatten_a_curve);
+    tcase_add_test(tests, a_long_table_folds_but_keeps_every_row);
     tcase_add_test(tests, pictures_of_nothing_are_left_out);
     tcase_add_loop_test(tests, curves_fit_their_points, 0, G_N_ELEMENTS(curves));
     tcase_add_test(tests, all_text_stays_text);

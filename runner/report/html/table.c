@@ -1,6 +1,9 @@
 // Tables, which are heat maps where their cells have a heat.
 #include "runner/report/html/page.h"
 
+// Further rows wait until the reader asks: a browser takes seconds to lay out thousands.
+enum { ROWS_SHOWN = 200 };
+
 static gboolean has_heat(const json_t *cell) {
     return json_is_number(json_object_get(cell, "heat"));
 }
@@ -50,9 +53,15 @@ gboolean put_table(const Page *page, const json_t *block) {
     gboolean heated = FALSE;
     g_string_append(page->out, "<div class=\"scroll\"><table>");
     put_head(page->out, columns);
-    for (size_t i = 0; i < json_array_size(rows); i++)
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        g_string_append(page->out, i == ROWS_SHOWN ? "<tbody class=\"rest\">" : "");
         heated |= put_row(page, columns, json_array_get(rows, i));
+    }
     g_string_append(page->out, "</table></div>");
+    if (json_array_size(rows) > ROWS_SHOWN)
+        g_string_append_printf(page->out,
+                               "<label><input type=\"checkbox\"> Show all %zu rows</label>",
+                               json_array_size(rows));
     if (heated)
         g_string_append(page->out, "<p class=\"scale\">worst <i></i> best</p>");
     return json_array_size(rows) > 0;

@@ -29,12 +29,12 @@ libalignsweep_a_SOURCES = \
 	runner/compile/includes.c runner/compile/includes.h runner/compile/nvrtc.c \
 	runner/compile/nvrtc.h runner/compile/toolkit.c runner/compile/toolkit.h \
 	runner/compile/unit.h runner/compile/versions.c runner/compile/versions.h \
-	runner/gpu/channel.c runner/gpu/channel.h runner/gpu/counters.c runner/gpu/counters.h \
-	runner/gpu/device.c runner/gpu/device.h runner/gpu/driver.c runner/gpu/driver.h \
-	runner/gpu/job.c runner/gpu/job.h runner/gpu/measure.c runner/gpu/measure.h \
-	runner/gpu/serve.c runner/gpu/serve.h runner/gpu/sizing.c runner/gpu/sizing.h \
-	runner/gpu/timing.c runner/gpu/timing.h runner/gpu/verify.c runner/gpu/verify.h \
-	runner/gpu/worker.c runner/gpu/worker.h \
+	runner/gpu/ceiling.c runner/gpu/ceiling.h runner/gpu/channel.c runner/gpu/channel.h \
+	runner/gpu/counters.c runner/gpu/counters.h runner/gpu/device.c runner/gpu/device.h \
+	runner/gpu/driver.c runner/gpu/driver.h runner/gpu/job.c runner/gpu/job.h \
+	runner/gpu/measure.c runner/gpu/measure.h runner/gpu/serve.c runner/gpu/serve.h \
+	runner/gpu/sizing.c runner/gpu/sizing.h runner/gpu/timing.c runner/gpu/timing.h \
+	runner/gpu/verify.c runner/gpu/verify.h runner/gpu/worker.c runner/gpu/worker.h \
 	runner/report/blocks.c runner/report/blocks.h runner/report/csv.c runner/report/csv.h \
 	runner/report/markdown.c runner/report/preface.c runner/report/preface.h \
 	runner/report/progress.c runner/report/progress.h runner/report/render.c \
@@ -65,15 +65,76 @@ embedded.c: $(EMBEDDED) scripts/embed Makefile
 EXTRA_DIST += $(EMBEDDED) scripts/embed
 CLEANFILES += embedded.c
 
+# ---- The default sweep's kernels, for reading; git holds the puzzle's
+
+all-local: generated/matrix/.stamp
+generated/matrix/.stamp: alignsweep$(EXEEXT)
+	$(AM_V_GEN)./alignsweep gen matrix --out generated && touch $@
+clean-local:
+	rm -rf generated/matrix tests/bin/gen-*
+EXTRA_DIST += generated/puzzle
+
 # ---- Tests
 
 check_PROGRAMS =
 check_LIBRARIES = tests/libsupport.a
-tests_libsupport_a_SOURCES = tests/support/support.c tests/support/support.h
+tests_libsupport_a_SOURCES = tests/support/support.c tests/support/support.h \
+	tests/support/sweeps.c tests/support/sweeps.h
 TEST_LDADD = tests/libsupport.a $(LDADD) $(CHECK_LIBS)
 TESTS =
 AM_TESTS_ENVIRONMENT = export TEST_SRCDIR='$(abs_top_srcdir)' TEST_BUILDDIR='$(abs_top_builddir)' \
 	PATH="$(CUDA_ROOT)/bin:$$PATH:$(CUDA_TOOLS_DIR)";
+
+SWEEP_TESTS = \
+	tests/bin/answers tests/bin/command_line tests/bin/compiling tests/bin/kernels_on_cpu \
+	tests/bin/on_fake_gpu tests/bin/on_gpu tests/bin/saved_results tests/bin/templates
+check_PROGRAMS += $(SWEEP_TESTS)
+TESTS += $(SWEEP_TESTS)
+tests_bin_answers_SOURCES = tests/answers.c
+tests_bin_answers_LDADD = $(TEST_LDADD)
+tests_bin_command_line_SOURCES = tests/command_line.c
+tests_bin_command_line_LDADD = $(TEST_LDADD)
+tests_bin_compiling_SOURCES = tests/compiling.c
+tests_bin_compiling_LDADD = $(TEST_LDADD)
+tests_bin_kernels_on_cpu_SOURCES = tests/kernels_on_cpu.c
+tests_bin_kernels_on_cpu_LDADD = $(TEST_LDADD)
+tests_bin_on_fake_gpu_SOURCES = tests/on_fake_gpu.c
+tests_bin_on_fake_gpu_LDADD = $(TEST_LDADD)
+tests_bin_on_gpu_SOURCES = tests/on_gpu.c
+tests_bin_on_gpu_LDADD = $(TEST_LDADD)
+tests_bin_saved_results_SOURCES = tests/saved_results.c
+tests_bin_saved_results_LDADD = $(TEST_LDADD)
+tests_bin_templates_SOURCES = tests/templates.c
+tests_bin_templates_LDADD = $(TEST_LDADD)
+EXTRA_DIST += examples/h100 examples/templates tests/data
+
+# The generated kernels as host code: all of them under the sanitizers, and a few for the test
+# double of the driver to run.
+KERNEL_SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all
+tests_bin_kernels_on_cpu_CFLAGS = $(AM_CFLAGS) $(KERNEL_SANITIZERS)
+check_PROGRAMS += tests/bin/fake/libcuda.so.1
+tests_bin_fake_libcuda_so_1_SOURCES = tests/fake_driver/libcuda.c
+tests_bin_fake_libcuda_so_1_CFLAGS = $(AM_CFLAGS) -fPIC
+tests_bin_fake_libcuda_so_1_LDFLAGS = -shared
+tests_bin_fake_libcuda_so_1_LDADD =
+
+check_DATA = tests/bin/kernels.so tests/bin/kernels-sanitized.so
+CPU_KERNEL_TOOLS = tests/support/cpu_cuda.h tests/support/join-kernels
+GEN_FOR_CPU = ./alignsweep gen --checks --out tests/bin/gen-$(@F)
+BUILD_FOR_CPU = $(srcdir)/tests/support/join-kernels tests/bin/gen-$(@F) | $(CXX) -x c++ - -o $@ \
+	-std=c++17 -shared -fPIC -fno-strict-aliasing -w -I$(srcdir) $(CUDA_CPPFLAGS)
+tests/bin/kernels-sanitized.so: alignsweep$(EXEEXT) $(CPU_KERNEL_TOOLS)
+	$(AM_V_GEN)rm -rf tests/bin/gen-$(@F) && \
+	$(GEN_FOR_CPU) all --templates $(srcdir)/examples/templates && \
+	$(BUILD_FOR_CPU) $(KERNEL_SANITIZERS)
+tests/bin/kernels.so: alignsweep$(EXEEXT) $(CPU_KERNEL_TOOLS)
+	$(AM_V_GEN)rm -rf tests/bin/gen-$(@F) && \
+	$(GEN_FOR_CPU) planted --templates $(srcdir)/tests/data/planted && \
+	$(GEN_FOR_CPU) puzzle matrix overclaim saxpy --dtype f32,c64 \
+		--templates $(srcdir)/examples/templates && \
+	$(BUILD_FOR_CPU) -O1
+EXTRA_DIST += $(CPU_KERNEL_TOOLS)
+CLEANFILES += $(check_DATA)
 
 include runner/inspect/inspect.am
 include runner/report/html/html.am

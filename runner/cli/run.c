@@ -156,9 +156,7 @@ static gboolean present(Run *run, GError **error) {
     const json_t *notices = sweep_notices(run->sweep);
     for (size_t i = 0; i < json_array_size(notices); i++)
         g_printerr("%s\n", json_string_value(json_array_get(notices, i)));
-    g_printerr("Saved %zu variants in %s: " RESULTS_FILE ", " REPORT_FILE "\n",
-               json_array_size(json_object_get(run->results, "variants")),
-               journal_folder(run->journal));
+    g_printerr("Saved " RESULTS_FILE " and " REPORT_FILE " in %s\n", journal_folder(run->journal));
     return !json_object_get(view, "error") || fail(error, "%s", field_text(view, "error"));
 }
 

@@ -21,8 +21,6 @@ static const char *const METRICS[] = {
     "l1tex__t_sectors_pipe_lsu_mem_global_op_st.sum",
     "l1tex__t_set_accesses_pipe_lsu_mem_global_op_ld.sum",
     "l1tex__t_set_accesses_pipe_lsu_mem_global_op_st.sum",
-    "lts__t_requests_srcunit_tex_op_read.sum",
-    "lts__t_requests_srcunit_tex_op_write.sum",
     "l1tex__t_sector_hit_rate.pct",
     "dram__bytes_read.sum",
     "dram__bytes_write.sum",
@@ -49,6 +47,7 @@ typedef struct {
 static struct {
     Functions functions;
     CUpti_Profiler_Host_Object *host;
+    CUpti_RangeProfiler_Object *profiler;
     const char *metrics[G_N_ELEMENTS(METRICS)];
     size_t metric_count;
     guint8 *config;
@@ -108,8 +107,9 @@ static gboolean start_cupti(const Device *device, const char *library, GError **
 }
 
 // We replay the launch ourselves: CUPTI's own replay would save and restore the arenas each pass.
-static gboolean run_passes(const Device *device, CUpti_RangeProfiler_Object *profiler,
-                           const Work *work, GByteArray *data, GError **error) {
+static gboolean run_passes(const Device *device, const Work *work, GByteArray *data,
+                           GError **error) {
+    CUpti_RangeProfiler_Object *profiler = cupti.profiler;
     CALL(RangeProfilerGetCounterDataSize, RangeProfiler_GetCounterDataSize, size,
          .pRangeProfilerObject = profiler, .pMetricNames = cupti.metrics,
          .numMetrics = cupti.metric_count, .maxNumOfRanges = 1, .maxNumRangeTreeNodes = 1);
@@ -148,32 +148,40 @@ static json_t *evaluate(const GByteArray *data, GError **error) {
     return counters;
 }
 
-static gboolean disable(CUpti_RangeProfiler_Object *profiler, GError **error) {
-    CALL(RangeProfilerDisable, RangeProfiler_Disable, disabled, .pRangeProfilerObject = profiler);
+gboolean counters_begin(const Device *device, const char *library, GError **error) {
+    if (!cupti.config && !start_cupti(device, library, error))
+        return FALSE;
+    CALL(RangeProfilerEnable, RangeProfiler_Enable, enabled, .ctx = device->context);
+    cupti.profiler = enabled.pRangeProfilerObject;
     return TRUE;
 }
 
-static json_t *count(const Device *device, const char *library, const Work *work, GError **error) {
-    if (!cupti.config && !start_cupti(device, library, error))
-        return NULL;
-    CALL(RangeProfilerEnable, RangeProfiler_Enable, enabled, .ctx = device->context);
+void counters_end(void) {
+    cupti.functions.cuptiRangeProfilerDisable(&(CUpti_RangeProfiler_Disable_Params){
+        .structSize = CUpti_RangeProfiler_Disable_Params_STRUCT_SIZE,
+        .pRangeProfilerObject = cupti.profiler});
+}
+
+json_t *count_work(const Device *device, const Work *work, GError **error) {
     g_autoptr(GByteArray) data = g_byte_array_new();
-    gboolean counted = run_passes(device, enabled.pRangeProfilerObject, work, data, error);
-    gboolean disabled = disable(enabled.pRangeProfilerObject, counted ? error : NULL);
-    return counted && disabled ? evaluate(data, error) : NULL;
+    return run_passes(device, work, data, error) ? evaluate(data, error) : NULL;
 }
 
 #else
 
-static json_t *count(const Device *device G_GNUC_UNUSED, const char *library G_GNUC_UNUSED,
-                     const Work *work G_GNUC_UNUSED, GError **error) {
-    return fail_null(error, "built without CUPTI's headers; " HOW_TO_GET_CUPTI " and build again");
+#define NOT_BUILT_IN "built without CUPTI's headers; " HOW_TO_GET_CUPTI " and build again"
+
+gboolean counters_begin(const Device *device G_GNUC_UNUSED, const char *library G_GNUC_UNUSED,
+                        GError **error) {
+    return fail(error, NOT_BUILT_IN);
+}
+
+void counters_end(void) {
+}
+
+json_t *count_work(const Device *device G_GNUC_UNUSED, const Work *work G_GNUC_UNUSED,
+                   GError **error) {
+    return fail_null(error, NOT_BUILT_IN);
 }
 
 #endif
-
-json_t *count_work(const Device *device, const char *library, const Work *work, GError **error) {
-    static GError *failure;
-    json_t *counters = failure ? NULL : count(device, library, work, &failure);
-    return counters ? counters : fail_null(error, "No counters: %s.", failure->message);
-}

@@ -1,5 +1,6 @@
 #include "runner/gpu/measure.h"
 
+#include "runner/gpu/ceiling.h"
 #include "runner/gpu/counters.h"
 #include "runner/gpu/sizing.h"
 #include "runner/gpu/timing.h"
@@ -11,54 +12,14 @@
 static const guint64 RAGGED_COUNTS[] = {7, 100015};
 
 #define NOISY_ABOVE 0.05
-#define BUSY_BELOW 0.6 // a copy's share of the pins' rate; an idle card reaches about 0.9
-enum { COPY_THREADS = 256, COPY_THREAD_BYTES = 16, MOST_CEILINGS = 16 };
 
 static double rounded(double value, double digits) {
     double scale = pow(10, digits - ceil(log10(value)));
     return value > 0 ? round(value * scale) / scale : 0;
 }
 
-static gboolean time_copies(const Trial *trial, guint64 bytes, double *gbps, GError **error) {
-    const Device *device = trial->device;
-    guint64 count = MAX(bytes / 2 / COPY_THREAD_BYTES, 1), half = count * COPY_THREAD_BYTES;
-    CUdeviceptr from = device->actual, to = from + (half / GUARD_BYTES + 1) * GUARD_BYTES;
-    Launch by_kernel = {(count - 1) / COPY_THREADS + 1, COPY_THREADS, {from, to, count}};
-    Work copies[] = {
-        {device_function(device, trial->support, "_copy", error), by_kernel, 2.0 * (double)half},
-        {NULL, {.parameters = {from, to, half}}, 2.0 * (double)half},
-    };
-    if (!copies[0].function || !poison(trial, half, 0, error))
-        return FALSE;
-    *gbps = 0;
-    for (gsize i = 0; i < G_N_ELEMENTS(copies); i++) {
-        Timing timing;
-        if (!time_work(device, &copies[i], &timing, error))
-            return FALSE;
-        *gbps = fmax(*gbps, copies[i].bytes / timing.seconds / 1e9);
-    }
-    return TRUE;
-}
-
-// The faster of a 16-byte copy kernel and the driver's copy, measured once for each size.
-static gboolean copy_ceiling(const Trial *trial, guint64 bytes, double *gbps, GError **error) {
-    static struct {
-        guint64 bytes;
-        double gbps;
-    } known[MOST_CEILINGS];
-    int i = 0;
-    while (i < MOST_CEILINGS - 1 && known[i].bytes && known[i].bytes != bytes)
-        i++;
-    if (known[i].bytes != bytes && !time_copies(trial, bytes, &known[i].gbps, error))
-        return FALSE;
-    known[i].bytes = bytes;
-    *gbps = known[i].gbps;
-    return TRUE;
-}
-
 static json_t *describe_run(const Trial *trial, const RunSize *size, const Work *work,
                             const Timing *timing, double ceiling) {
-    const Device *device = trial->device;
     guint64 footprint = job_footprint(&trial->job, size->items);
     json_t *run = json_pack("{ss sI sI sI sf sf sf}", "level", size->level, "bytes",
                             (json_int_t)work->bytes, "items", (json_int_t)size->items, "footprint",
@@ -69,10 +30,7 @@ static json_t *describe_run(const Trial *trial, const RunSize *size, const Work 
         json_object_set_new(run, "ceiling_gbps", json_real(rounded(ceiling, 5)));
     if (size->partly_cached)
         json_object_set_new(run, "partly_cached", json_true());
-    // Another process can slow every sample alike, which only the ceiling shows.
-    gboolean busy =
-        ceiling > 0 && g_str_equal(size->level, "dram") && ceiling < BUSY_BELOW * device->peak_gbps;
-    if (busy || timing->noise > NOISY_ABOVE)
+    if (timing->noise > NOISY_ABOVE)
         json_object_set_new(run, "noisy", json_true());
     return run;
 }
@@ -82,19 +40,32 @@ static Work work_of(const Trial *trial, const Layout *layout) {
                   trial->job.bytes_per_item * (double)layout->items};
 }
 
-// Without permission or CUPTI the run goes on, with a notice.
-static void add_counters(const Trial *trial, const Work *work, const json_t *cupti, json_t *run,
-                         json_t *outcome) {
-    g_autoptr(GError) error = NULL;
-    json_t *counters = count_work(trial->device, json_string_value(cupti), work, &error);
-    if (counters)
-        json_object_set_new(run, "counters", counters);
-    else
-        json_object_set_new(outcome, "notice", text_to_json(error->message));
+static gboolean count_runs(const Trial *trial, json_t *runs, GError **error) {
+    size_t i;
+    json_t *run;
+    json_array_foreach(runs, i, run) {
+        Layout layout = job_layout(&trial->job, field_integer(run, "items"));
+        Work work = work_of(trial, &layout);
+        if (!prepare_inputs(trial, &layout, error) ||
+            json_object_set_new(run, "counters", count_work(trial->device, &work, error)) != 0)
+            return FALSE;
+    }
+    return TRUE;
 }
 
-static gboolean verify_then_time(const Trial *trial, const RunSize *size, const json_t *cupti,
-                                 json_t *outcome, char **mismatch, GError **error) {
+// Without permission or CUPTI the sweep goes on, with a notice, and does not try again.
+static void add_counters(const Trial *trial, const char *cupti, json_t *outcome) {
+    static GError *failure;
+    if (!failure && counters_begin(trial->device, cupti, &failure)) {
+        count_runs(trial, json_object_get(outcome, "runs"), &failure);
+        counters_end();
+    }
+    if (failure)
+        json_object_set_new(outcome, "notice", json_sprintf("No counters: %s.", failure->message));
+}
+
+static gboolean verify_then_time(const Trial *trial, const RunSize *size, json_t *runs,
+                                 char **mismatch, GError **error) {
     double ceiling = 0;
     Layout layout = job_layout(&trial->job, size->items);
     Work work = work_of(trial, &layout);
@@ -106,10 +77,17 @@ static gboolean verify_then_time(const Trial *trial, const RunSize *size, const 
         return TRUE;
     if (!time_work(trial->device, &work, &timing, error))
         return FALSE;
-    json_t *run = describe_run(trial, size, &work, &timing, ceiling);
-    json_array_append_new(json_object_get(outcome, "runs"), run);
-    if (cupti)
-        add_counters(trial, &work, cupti, run, outcome);
+    json_array_append_new(runs, describe_run(trial, size, &work, &timing, ceiling));
+    return TRUE;
+}
+
+static gboolean flag_if_shared(const Trial *trial, json_t *runs, GError **error) {
+    const json_t *dram = json_array_find_by(runs, "level", "dram");
+    gboolean shared;
+    if (!gpu_is_shared(trial, field_number(dram, "ceiling_gbps"), &shared, error))
+        return FALSE;
+    for (size_t i = 0; shared && i < json_array_size(runs); i++)
+        json_object_set_new(json_array_get(runs, i), "noisy", json_true());
     return TRUE;
 }
 
@@ -132,11 +110,17 @@ static json_t *run_trial(Trial *trial, const json_t *request, const GArray *size
     if (!digest)
         return NULL;
     g_autoptr(json_t) outcome = json_pack("{ss so s[]}", "status", "ok", "digest", digest, "runs");
+    json_t *runs = json_object_get(outcome, "runs");
     for (guint i = 0; i < sizes->len && !mismatch; i++)
-        if (!verify_then_time(trial, &g_array_index(sizes, RunSize, i),
-                              json_object_get(request, "cupti"), outcome, &mismatch, error))
+        if (!verify_then_time(trial, &g_array_index(sizes, RunSize, i), runs, &mismatch, error))
             return NULL;
-    return mismatch ? failed("wrong", mismatch) : g_steal_pointer(&outcome);
+    if (mismatch)
+        return failed("wrong", mismatch);
+    if (!flag_if_shared(trial, runs, error))
+        return NULL;
+    if (json_object_get(request, "cupti"))
+        add_counters(trial, json_string_value(json_object_get(request, "cupti")), outcome);
+    return g_steal_pointer(&outcome);
 }
 
 // The most that any check, run or ceiling of the job takes.

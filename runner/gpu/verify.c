@@ -55,10 +55,14 @@ static guint64 seed_of(const Layout *layout) {
     return layout->items % 65521;
 }
 
+gboolean prepare_inputs(const Trial *trial, const Layout *layout, GError **error) {
+    return poison(trial, layout->total_bytes, seed_of(layout), error) &&
+           fill_inputs(trial, layout, error);
+}
+
 static gboolean run_reference(const Trial *trial, const Layout *layout, GError **error) {
     const Device *device = trial->device;
-    if (!poison(trial, layout->total_bytes, seed_of(layout), error) ||
-        !fill_inputs(trial, layout, error))
+    if (!prepare_inputs(trial, layout, error))
         return FALSE;
     TRY(cuMemcpyDtoDAsync(device->expected, device->actual, layout->total_bytes, device->stream));
     return launch_over(device, trial->checker, "", layout->items,

@@ -17,6 +17,9 @@ typedef struct {
 gboolean verify(const Trial *trial, const Layout *layout, gboolean profiled, char **mismatch,
                 GError **error);
 
+// Poisons the layout in the arena `actual`, and makes its inputs.
+gboolean prepare_inputs(const Trial *trial, const Layout *layout, GError **error);
+
 // A hash of the outputs that the last verify left.
 json_t *digest_outputs(const Trial *trial, const Layout *layout, GError **error);
 

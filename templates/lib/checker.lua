@@ -47,6 +47,17 @@ extern "C" __global__ void support_digest(const unsigned char *bytes, size_t cou
   atomicAdd(digest, sum);
 }
 
+// Long gaps between two readings of the clock are turns that another process took.
+extern "C" __global__ void support_watch(long long cycles, long long *lost_cycles) {
+  long long start = clock64(), last = start, lost = 0;
+  while (last - start < cycles) {
+    long long now = clock64();
+    if (now - last > cycles / 100) lost += now - last;
+    last = now;
+  }
+  *lost_cycles = lost;
+}
+
 // The ceiling.
 extern "C" __global__ void support_copy(const Block *__restrict__ in, Block *__restrict__ out,
                                         size_t count) {

@@ -105,7 +105,7 @@ function figures.levels(records)
 end
 
 ---Runs of one kernel differ by about this much, however steady each one's samples are.
-local DRIFT = { dram = 0.01, l2 = 0.02, l1 = 0.02 }
+local DRIFT = { dram = 0.01, l2 = 0.03, l1 = 0.03 }
 
 ---How many times as fast as `b` is `a`? Exactly 1 if they lie within each other's noise, and nil if
 ---either is missing or noisy, so that no finding can rest on it.
@@ -119,14 +119,20 @@ function figures.ratio(a, b)
   return math.abs(math.log(ratio)) > margin and ratio or 1
 end
 
----Words for a ratio, to go between its two subjects: "is 3.5× as fast as".
+---Words for a ratio: "level", "12% faster", "3.5× as fast".
+---@param ratio number
+---@return string
+function figures.change(ratio)
+  if ratio == 1 then return "level" end
+  if ratio >= 1.5 then return ("%.1f× as fast"):format(ratio) end
+  return ("%.0f%% %s"):format(100 * math.abs(ratio - 1), ratio > 1 and "faster" or "slower")
+end
+
+---The same, to go between its two subjects: "is 3.5× as fast as".
 ---@param ratio number
 ---@return string
 function figures.verdict(ratio)
-  if ratio == 1 then return "is level with" end
-  if ratio >= 1.5 then return ("is %.1f× as fast as"):format(ratio) end
-  if ratio > 1 then return ("is %.0f%% faster than"):format(100 * (ratio - 1)) end
-  return ("is %.0f%% slower than"):format(100 * (1 - ratio))
+  return ("is %s %s"):format(figures.change(ratio), ratio == 1 and "with" or ratio >= 1.5 and "as" or "than")
 end
 
 ---The records with a steady run at this level, the fastest first.

@@ -31,7 +31,7 @@ local sweep = require "sweep"
 ---@field spare_blocks? integer launched beyond those that cover n
 ---@field bytes_per_item? number read plus written; by default what the buffers hold
 ---@field sizes? Size[] default { "l2", "dram" }
----@field may_fail? boolean launch despite a false claim; a fault or wrong output is then an answer
+---@field may_fail? boolean launch even with a false claim, and take a fault or wrong output as an answer
 
 local optional, of_type, integer = schema.optional, schema.of_type, schema.integer
 local MOST_PARAMETERS = 15
@@ -124,6 +124,7 @@ return function(describe, variant, device)
     moved = moved + per_item * buffer.dtype.size * (role == "inout" and 2 or 1)
     return {
       name = buffer.name, element_bytes = buffer.dtype.size, per_item = per_item, extra = buffer.extra or 0,
+      claim = math.max(buffer.claim or 1, buffer.dtype.align),
       offset = buffer.offset or 0, output = role ~= "in", fill = checks.fill[index], settle = checks.settle[index],
     }
   end)

@@ -77,9 +77,9 @@ end
 ---@param op "ld"|"st"
 ---@return Cell
 function Page.accesses(record, op)
-  local text = lowering.ptx(record, op)
-  if lowering.sass_differs(record) then text = ("%s (SASS %s)"):format(text, lowering.final(record, op)) end
-  return { text = text, variant = record.name }
+  local differs = lowering.sass_differs(record)
+  return { text = lowering.ptx(record, op), detail = differs and "SASS " .. lowering.final(record, op) or nil,
+    variant = record.name }
 end
 
 ---@class Listing

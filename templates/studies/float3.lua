@@ -163,7 +163,7 @@ local function conclude(use, records, page)
     local ratio = roomy ~= plain and figures.ratio(figures.run(roomy, level), figures.run(plain, level))
     if roomy and ratio then
       page:finding("%s, from %s, padding %s: %s %s %s, for %s memory.%s", USES[use].title,
-        figures.LEVEL_NAMES[level], ratio > 1 and "pays" or "does not pay", layout_of(roomy), figures.verdict(ratio),
+        figures.LEVEL_NAMES[level], ratio > 1 and "helps" or "does not help", layout_of(roomy), figures.verdict(ratio),
         layout_of(plain), memory_cost(roomy),
         #records > 2 and #others > 0 and " Fastest: " .. table.concat(sweep.map(leaders, layout_of), "; ") .. "." or "")
     end

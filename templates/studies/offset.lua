@@ -76,24 +76,24 @@ local function typical_run(records, level, alignment)
   return figures.run(ranked[(#ranked + 1) // 2], level)
 end
 
----The period is the largest alignment that is faster than half of it.
+---Speed steps up at an alignment that is faster than the step before. The last step is the period.
 ---@param records Record[] of one access and side
 ---@param level string
----@return string? description nil if too few offsets were timed
+---@return string|false|nil description false for no period, nil if too few offsets were timed
 local function find_period(records, level)
-  local compared = false
-  for _, period in ipairs { 256, 128, 64, 32 } do
-    local aligned = typical_run(records, level, period)
-    local gain = figures.ratio(aligned, typical_run(records, level, period // 2))
+  local compared, before = false, typical_run(records, level, 16)
+  local steps = sweep.map({ 32, 64, 128, 256 }, function(alignment)
+    local run = typical_run(records, level, alignment)
+    local gain = figures.ratio(run, before)
     compared = compared or gain ~= nil
-    if aligned and gain and gain > 1 then
-      local ranked = figures.ranked(records, level)
-      local worst = assert(figures.run(ranked[#ranked], level))
-      return ("a period of %d bytes (the worst offset costs %.0f%%)"):format(
-        period, 100 * (1 - worst.gbps / aligned.gbps))
-    end
-  end
-  return compared and "no period above the noise" or nil
+    if not before or gain and gain > 1 then before = run end
+    return gain and gain > 1 and { alignment = alignment, gain = gain }
+  end)
+  if not compared then return nil end
+  return #steps > 0 and ("a period of %d bytes (%s)"):format(steps[#steps].alignment,
+    table.concat(sweep.map(steps, function(step)
+      return ("%+.1f%% at %d"):format(100 * (step.gain - 1), step.alignment)
+    end), ", "))
 end
 
 ---@param access string
@@ -101,10 +101,15 @@ end
 ---@param page Page
 local function conclude(access, records, page)
   for _, level in ipairs(figures.levels(records)) do
+    local flat = {}
     local answers = sweep.map(figures.groups(records, "side"), function(side)
       local period = find_period(side.records, level)
+      if period == false then table.insert(flat, SIDES[side.value]) end
       return period and ("moving %s shows %s"):format(SIDES[side.value], period)
     end)
+    if #flat > 0 then
+      table.insert(answers, ("moving %s shows no period above the noise"):format(table.concat(flat, " or ")))
+    end
     if #answers > 0 then
       page:finding("A %s copy from %s: %s.", access, figures.LEVEL_NAMES[level], table.concat(answers, "; "))
     end

@@ -42,7 +42,7 @@ local function tabulate(records, page)
   page:table("out[i] = in[i] * 2 + 1 on f32", columns, sweep.map(records, function(record)
     local way, accesses = WAYS[record.axes.way], page.accesses(record, "ld")
     if lowering.ptx(record, "st") ~= lowering.ptx(record, "ld") then
-      accesses.detail = page.accesses(record, "st").text
+      accesses.text = accesses.text .. " / " .. lowering.ptx(record, "st")
     end
     local row = { { text = way_of(record), variant = record.name }, way.width, way.claim, accesses }
     local short = classic_run(record)
@@ -76,9 +76,9 @@ local function conclude(records, page)
   end
   local verdicts = sweep.map(figures.levels(records), function(level)
     local ratio = figures.ratio(figures.run(tight, level), figures.run(loose, level))
-    return ratio and ("%s the unaligned one from %s"):format(figures.verdict(ratio), figures.LEVEL_NAMES[level])
+    return ratio and ("From %s, aligned %s unaligned."):format(figures.LEVEL_NAMES[level], figures.verdict(ratio))
   end)
-  if #verdicts > 0 then page:finding("The aligned kernel %s.", table.concat(verdicts, ", and ")) end
+  if #verdicts > 0 then page:finding(table.concat(verdicts, " ")) end
 end
 
 ---@type Study

@@ -25,8 +25,8 @@ const Vector &from = *(const Vector *)(in + first);
 Vector &to = *(Vector *)(out + first);
 for (int k = 0; k < ${width}; k++) to.lane[k] = op(from.lane[k]);]] },
   assume = { label = "__builtin_assume_aligned", types = "using Element = ${dtype.ctype};", body = [[
-auto from = (const Element *)__builtin_assume_aligned(in + first, 16);
-auto to = (Element *)__builtin_assume_aligned(out + first, 16);
+auto from = (const Element *)__builtin_assume_aligned(in, 16) + first;
+auto to = (Element *)__builtin_assume_aligned(out, 16) + first;
 for (int k = 0; k < ${width}; k++) to[k] = op(from[k]);]] },
   memcpy = { label = "memcpy", types = LANES, body = [[
 Lanes lanes;
@@ -107,6 +107,12 @@ local function conclude(records, page)
     elseif wide == 0 then table.insert(never, label)
     else table.insert(sometimes, ("%s (%d of %d)"):format(label, wide, #way.records)) end
   end
+  local wrong = sweep.map(records, function(record)
+    return record.status == "wrong" and ("%s on %s"):format(SPELLINGS[record.axes.way].label, record.axes.dtype)
+  end)
+  if #wrong > 0 then
+    page:finding("This toolkit compiles to WRONG output, so avoid: %s.", table.concat(sweep.distinct(wrong), "; "))
+  end
   if #sometimes > 0 then page:finding("Wide only in some cases: %s.", table.concat(sometimes, "; ")) end
   if #never > 0 then page:finding("Never wide: %s.", table.concat(never, "; ")) end
   if #always == 0 then return page:finding("No spelling gave one 128-bit load and store in every case.") end
@@ -132,7 +138,13 @@ return {
     return elementwise.kernel(shape(v.dtype, v.kernel),
       { types = spelling.types, body = spelling.body, aliased = v.pointers == "plain" })
   end,
-  job = function(v) return elementwise.job(shape(v.dtype)) end,
+  job = function(v)
+    local job = elementwise.job(shape(v.dtype))
+    -- ptxas 13.0 stores the low byte of a half by converting its value (F2I.U8.F16). Whether a toolkit
+    -- does so is part of this study's answer.
+    job.may_fail = v.way == "memcpy" and v.dtype.size == 2
+    return job
+  end,
   report = function(records, page)
     tabulate(records, page)
     conclude(records, page)

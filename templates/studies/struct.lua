@@ -98,14 +98,14 @@ end
 ---@param page Page
 local function conclude(members, records, page)
   local plain = figures.find(records, { layout = "plain" })
-  local sentences = sweep.map(figures.levels(records), function(level)
-    local verdicts = sweep.map(records, function(record)
+  local sentences = sweep.map(records, function(record)
+    local verdicts = sweep.map(figures.levels(records), function(level)
       local ratio = record ~= plain and figures.ratio(figures.run(record, level), figures.run(plain, level))
-      return ratio and ("the %s layout %s it"):format(record.axes.layout, figures.verdict(ratio))
+      return ratio and ("%s from %s"):format(figures.change(ratio), figures.LEVEL_NAMES[level])
     end)
-    return #verdicts > 0 and ("from %s %s"):format(figures.LEVEL_NAMES[level], figures.list(verdicts))
+    return #verdicts > 0 and ("%s: %s"):format(LAYOUTS[record.axes.layout], figures.list(verdicts))
   end)
-  if #sentences > 0 then page:finding("Against a plain struct of %d, %s.", members, table.concat(sentences, "; ")) end
+  if #sentences > 0 then page:finding("Against %d plain members, %s.", members, table.concat(sentences, "; ")) end
 end
 
 ---@type Study

@@ -4,7 +4,7 @@
 #include <glib/gstdio.h>
 #include <sys/wait.h>
 
-enum { TEST_TIMEOUT_SECONDS = 300, OPEN_FOLDERS = 16 };
+enum { TEST_TIMEOUT_SECONDS = 120, OPEN_FOLDERS = 16 };
 
 // The parent process makes and removes this, so that a failing test leaves nothing behind.
 static char *suite_folder;

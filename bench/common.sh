@@ -9,7 +9,11 @@ alignsweep=$(realpath "$(command -v "${ALIGNSWEEP:-$bench/../alignsweep}")")
 PATH=$PATH:${XDG_DATA_HOME:-$HOME/.local/share}/alignsweep/cuda/bin
 scratch=$(mktemp -d)
 missed=0
-trap 'status=$?; rm -rf "$scratch"; exit $((status ? status : missed))' EXIT
+finish() {
+    rm -rf "$scratch"
+    exit $(($1 ? $1 : missed))
+}
+trap 'finish $?' EXIT
 cd "$scratch"
 export XDG_CACHE_HOME=$scratch/cache
 
@@ -65,5 +69,3 @@ columns() {
         NR == 1 { count = split(wanted, names, " "); for (i = 1; i <= NF; i++) place[$i] = i; next }
         { for (i = 1; i <= count; i++) printf "%s%s", $place[names[i]], i < count ? OFS : ORS }'
 }
-
-export alignsweep

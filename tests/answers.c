@@ -114,9 +114,10 @@ START_TEST(nothing_is_claimed_inside_the_noise) {
     g_autoptr(json_t) results = example_of(SPEEDS[_i].study);
     set_speeds(results, SPEEDS[_i].rules, 0.4);
     g_autofree char *report = report_of(results);
-    ck_assert_msg(!g_regex_match_simple("faster|slower|as fast|a period of|padding helps|it is (the|mostly)",
-                                        report, 0, 0),
-                  "%s", strstr(report, "•"));
+    ck_assert_msg(
+        !g_regex_match_simple("faster|slower|as fast|a period of|padding helps|it is (the|mostly)",
+                              report, 0, 0),
+        "%s", strstr(report, "•"));
 }
 
 static void set_field(json_t *results, const char *pattern, const char *key, const json_t *value) {

@@ -9,11 +9,13 @@
 
 enum { MOST_CPU_SECONDS = 120 };
 
+// clang-format off
 #define NVRTC_FUNCTIONS(X)                                                                         \
-    X(nvrtcVersion)                                                                                \
-    X(nvrtcGetNumSupportedArchs) X(nvrtcGetSupportedArchs) X(nvrtcCreateProgram)                   \
-        X(nvrtcCompileProgram) X(nvrtcGetProgramLogSize) X(nvrtcGetProgramLog) X(nvrtcGetPTXSize)  \
-            X(nvrtcGetPTX) X(nvrtcGetCUBINSize) X(nvrtcGetCUBIN) X(nvrtcDestroyProgram)
+    X(nvrtcVersion) X(nvrtcGetNumSupportedArchs) X(nvrtcGetSupportedArchs)                         \
+    X(nvrtcCreateProgram) X(nvrtcCompileProgram) X(nvrtcDestroyProgram)                            \
+    X(nvrtcGetProgramLogSize) X(nvrtcGetProgramLog)                                                \
+    X(nvrtcGetPTXSize) X(nvrtcGetPTX) X(nvrtcGetCUBINSize) X(nvrtcGetCUBIN)
+// clang-format on
 
 typedef struct {
     NVRTC_FUNCTIONS(LIBRARY_FIELD)

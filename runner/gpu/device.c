@@ -78,8 +78,8 @@ json_t *device_open(Device *device, int ordinal, GError **error) {
 guint64 device_room(const Device *device) {
     size_t available = 0, total;
     driver.cuMemGetInfo(&available, &total);
-    return MAX(device->arena_bytes,
-               (guint64)(USABLE_SHARE * (double)(device->arena_bytes + available / 2)));
+    guint64 each = device->arena_bytes + available / 2;
+    return MAX(device->arena_bytes, (guint64)(USABLE_SHARE * (double)each));
 }
 
 gboolean device_reserve(Device *device, guint64 arena_bytes, GError **error) {

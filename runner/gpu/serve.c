@@ -29,7 +29,7 @@ static json_t *answer(Device *device, const json_t *request, GBytes *cubin, GErr
 // Consumes both.
 static void reply(json_t *message, GError **error) {
     g_autoptr(json_t) sent =
-        message ? message : json_pack("{so}", "error", text_to_json((*error)->message));
+        *error ? json_pack("{so}", "error", text_to_json((*error)->message)) : message;
     g_clear_error(error);
     channel_send(WORKER_SOCKET, sent, NULL);
 }

@@ -132,6 +132,7 @@ end
 ---@param for_kernel? boolean hides what differs between the variants of one kernel
 ---@return Variant
 local function variant_of(study, point, for_kernel)
+  ---@type table<string, any>
   local variant = { name = for_kernel and point.kernel or point.name, kernel = point.kernel }
   for _, axis in ipairs(study.axes) do
     if not (for_kernel and axis.runtime) then variant[axis.name] = point.axes[axis.name] end

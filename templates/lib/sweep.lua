@@ -72,7 +72,8 @@ end
 function sweep.fill(text, ...)
   local scopes, missing = { ... }, nil
   local filled = text:gsub("( *)%${([%w_.]+)}", function(indent, path)
-    for _, value in ipairs(scopes) do
+    for _, scope in ipairs(scopes) do
+      local value = scope --[[@as any]]
       for key in path:gmatch("[^.]+") do
         if type(value) == "table" then value = value[key] else value = nil end
       end
@@ -107,16 +108,24 @@ function sweep.map(list, transform)
   return results
 end
 
+---@generic T
+---@param list T[]
+---@param keep fun(item: T): any
+---@return T[]
+function sweep.filter(list, keep)
+  return sweep.map(list, function(item) return keep(item) and item end)
+end
+
 ---The list without its repeats.
 ---@generic T
 ---@param list T[]
 ---@return T[]
 function sweep.distinct(list)
   local seen = {}
-  return sweep.map(list, function(item)
+  return sweep.filter(list, function(item)
     local first = not seen[item]
     seen[item] = true
-    return first and item
+    return first
   end)
 end
 
@@ -125,14 +134,20 @@ static_assert(sizeof(${ctype}) == ${size} && alignof(${ctype}) == ${align},
               "dtype ${name} declares a false size or align");
 ]]
 
+---@param value string|string[]|nil
+---@return string[]
+local function as_list(value)
+  if type(value) == "table" then return value end
+  return { value }
+end
+
 ---The includes and declarations that these dtypes need, to open a kernel's source with.
 ---@param ... Dtype
 ---@return string
 function sweep.declare(...)
   local includes, declarations = {}, {}
   for _, dtype in ipairs { ... } do
-    local headers = dtype.include or {}
-    for _, header in ipairs(type(headers) == "table" and headers or { headers }) do
+    for _, header in ipairs(as_list(dtype.include)) do
       includes[#includes + 1] = "#include <" .. header:match('([^%s<>"]+)[%s>"]*$') .. ">\n"
     end
     if dtype.declare then declarations[#declarations + 1] = dtype.declare .. "\n" end

@@ -69,7 +69,9 @@ end
 local function conclude(dtype, records, level, page)
   local widths = figures.values(records, "width")
   local most = widths[#widths]
-  local function run(width, items) return figures.run(figures.find(records, { width = width, items = items }), level) end
+  local function run(width, items)
+    return figures.run(figures.find(records, { width = width, items = items }), level)
+  end
   local by_items, by_width = figures.ratio(run(1, most), run(1, 1)), figures.ratio(run(most, 1), run(1, 1))
   local edge = figures.ratio(run(most, 1), run(1, most))
   if most == 1 or not (by_items and by_width and edge) then return end
@@ -108,8 +110,9 @@ return {
       tabulate(dtype.value, dtype.records, page)
       local usual = figures.find(dtype.records, { block = USUAL_BLOCK }) or dtype.records[1]
       local same_block = figures.where(dtype.records, { block = usual.axes.block })
+      local title = ("%s, %d threads a block"):format(dtype.value, usual.axes.block)
       for _, level in ipairs(figures.levels(same_block)) do
-        page:curves(("%s, %d threads a block"):format(dtype.value, usual.axes.block), same_block, level, "items", "width")
+        page:curves(title, same_block, level, "items", "width")
         conclude(dtype.value, same_block, level, page)
       end
     end

@@ -45,7 +45,7 @@ end
 local function group_dtypes(records, levels)
   local groups = {}
   for _, dtype in ipairs(figures.groups(records, "dtype")) do
-    local home = sweep.map(groups, function(group) return agree(group.records, dtype.records, levels) and group end)[1]
+    local home = sweep.filter(groups, function(group) return agree(group.records, dtype.records, levels) end)[1]
     if home then
       table.insert(home.names, dtype.value)
     else
@@ -165,8 +165,8 @@ end
 ---@param level string
 ---@param page Page
 local function conclude_ceiling(records, level, page)
-  local pairs_of_dtypes, reached = extremes(records), 0
-  local short = sweep.map(pairs_of_dtypes, function(pair)
+  local dtypes, reached = extremes(records), 0
+  local short = sweep.map(dtypes, function(pair)
     local run = figures.run(pair.tight, level)
     if not run or run.noisy or not run.ceiling_gbps then return nil end
     local share = run.gbps / run.ceiling_gbps
@@ -175,7 +175,7 @@ local function conclude_ceiling(records, level, page)
   end)
   if reached + #short == 0 then return end
   page:finding("Fully claimed, %d of %d dtypes come within %.0f%% of a plain copy from %s%s.", reached,
-    #pairs_of_dtypes, 100 * (1 - FULL_SPEED), figures.LEVEL_NAMES[level],
+    #dtypes, 100 * (1 - FULL_SPEED), figures.LEVEL_NAMES[level],
     #short > 0 and " (" .. table.concat(short, ", ") .. ")" or "")
 end
 

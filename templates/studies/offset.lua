@@ -69,9 +69,9 @@ end
 ---@param alignment integer
 ---@return Run?
 local function typical_run(records, level, alignment)
-  local ranked = figures.ranked(sweep.map(records, function(record)
+  local ranked = figures.ranked(sweep.filter(records, function(record)
     local bits = record.axes.offset | BOUNDARY
-    return bits & -bits == alignment and record
+    return bits & -bits == alignment
   end), level)
   return figures.run(ranked[(#ranked + 1) // 2], level)
 end
@@ -81,19 +81,19 @@ end
 ---@param level string
 ---@return string|false|nil description false for no period, nil if too few offsets were timed
 local function find_period(records, level)
-  local compared, before = false, typical_run(records, level, 16)
+  local compared, period, before = false, nil, typical_run(records, level, 16)
   local steps = sweep.map({ 32, 64, 128, 256 }, function(alignment)
     local run = typical_run(records, level, alignment)
     local gain = figures.ratio(run, before)
     compared = compared or gain ~= nil
     if not before or gain and gain > 1 then before = run end
-    return gain and gain > 1 and { alignment = alignment, gain = gain }
+    if gain and gain > 1 then
+      period = alignment
+      return ("%+.1f%% at %d"):format(100 * (gain - 1), alignment)
+    end
   end)
   if not compared then return nil end
-  return #steps > 0 and ("a period of %d bytes (%s)"):format(steps[#steps].alignment,
-    table.concat(sweep.map(steps, function(step)
-      return ("%+.1f%% at %d"):format(100 * (step.gain - 1), step.alignment)
-    end), ", "))
+  return period ~= nil and ("a period of %d bytes (%s)"):format(period, table.concat(steps, ", "))
 end
 
 ---@param access string
@@ -135,7 +135,7 @@ return {
     page:ceilings(records)
     local groups = figures.groups(records, "access")
     for _, access in ipairs(groups) do tabulate(access.value, access.records, page) end
-    local skipped = #sweep.map(records, function(record) return record.status == "skipped" end)
+    local skipped = #sweep.filter(records, function(record) return record.status == "skipped" end)
     if skipped > 0 then page:note("%d variants were skipped: their offset breaks the kernel's claim.", skipped) end
     for _, access in ipairs(groups) do conclude(access.value, access.records, page) end
   end,

@@ -40,9 +40,7 @@ end
 ---@param page Page
 local function conclude(records, page)
   local function with(status)
-    return sweep.map(records, function(record)
-      return record.axes.case ~= "honest" and record.status == status and record
-    end)
+    return sweep.filter(records, function(record) return record.axes.case ~= "honest" and record.status == status end)
   end
   local function cases(status) return table.concat(sweep.map(with(status), label_of), "; ") end
   if #with("fault") > 0 then

@@ -27,7 +27,7 @@ end
 ---@param record Record
 ---@return Run?
 local function classic_run(record)
-  return sweep.map(record.runs or {}, function(run) return run.items == CLASSIC_ITEMS and run end)[1]
+  return sweep.filter(record.runs or {}, function(run) return run.items == CLASSIC_ITEMS end)[1]
 end
 
 ---@param records Record[]

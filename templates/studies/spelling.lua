@@ -101,7 +101,7 @@ end
 local function conclude(records, page)
   local always, sometimes, never = {}, {}, {}
   for _, way in ipairs(figures.groups(records, "way")) do
-    local wide = #sweep.map(way.records, is_wide)
+    local wide = #sweep.filter(way.records, is_wide)
     local label = SPELLINGS[way.value].label
     if wide == #way.records then table.insert(always, way.value)
     elseif wide == 0 then table.insert(never, label)

@@ -32,11 +32,13 @@ static CUresult sticky_error;
 static size_t allocated;
 
 static double setting(const char *name, double otherwise) {
-    return getenv(name) ? strtod(getenv(name), NULL) : otherwise;
+    const char *value = getenv(name);
+    return value ? strtod(value, NULL) : otherwise;
 }
 
 static int names(const char *variable, const char *kernel) {
-    return getenv(variable) && strstr(getenv(variable), kernel);
+    const char *value = getenv(variable);
+    return value && strstr(value, kernel);
 }
 
 // Work inside a graph only takes time: verification has run it already.
@@ -53,7 +55,10 @@ static void *host(CUdeviceptr address) {
     CUresult name(__VA_ARGS__) {                                                                   \
         return sticky_error;                                                                       \
     }
+
+// The signatures are NVIDIA's.
 #pragma GCC diagnostic ignored "-Wunused-parameter"
+// NOLINTBEGIN(misc-unused-parameters)
 
 SUCCEED(cuProfilerStart, void)
 SUCCEED(cuProfilerStop, void)
@@ -230,3 +235,4 @@ CUresult cuEventElapsedTime(float *pMilliseconds, CUevent hStart, CUevent hEnd) 
     *pMilliseconds = (float)(1e3 * (hEnd->time - hStart->time));
     return sticky_error;
 }
+// NOLINTEND(misc-unused-parameters)

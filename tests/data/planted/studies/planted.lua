@@ -13,7 +13,9 @@ local FLAWS = {
 
 return {
   question = "Is each flaw caught?",
-  axes = { { name = "flaw", values = { "wrong", "unwritten", "past_end", "before_start", "input", "only_large", "none" } } },
+  axes = {
+    { name = "flaw", values = { "wrong", "unwritten", "past_end", "before_start", "input", "only_large", "none" } },
+  },
   kernel = function(v)
     return sweep.fill([[
 extern "C" __global__ void ${kernel}(unsigned *in, unsigned *out, size_t n) {

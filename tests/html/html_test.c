@@ -41,7 +41,7 @@ START_TEST(findings_of_all_sections_precede_every_figure) {
     assert_contains(body, "The period is 128 bytes.");
     ck_assert_int_eq(occurrences(body, "<h3>first GPU</h3>"), 2);
     assert_lacks(body, "second GPU");
-    assert_contains(strstr(body, "The period"), "FAILED broken");
+    assert_contains(body, "FAILED broken");
 }
 
 START_TEST(a_cell_leads_to_the_record_of_its_own_machine) {

@@ -60,9 +60,9 @@ static void put_card(const Page *page, const json_t *blocks, size_t *next) {
     g_string_append(page->out, "</div></div>\n");
 }
 
-void put_blocks(const Page *page, const json_t *blocks, size_t from, size_t to) {
+void put_blocks(const Page *page, const json_t *blocks) {
     g_string_append(page->out, "<div class=\"blocks\">\n");
-    for (size_t next = from; next < to;) {
+    for (size_t next = 0; next < json_array_size(blocks);) {
         if (painter_of(json_array_get(blocks, next)))
             put_card(page, blocks, &next);
         else

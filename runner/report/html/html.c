@@ -18,7 +18,7 @@ static void put_panels(Page *page, const json_t *section, json_t *(*blocks_of)(c
         g_string_append(page->out, "<div class=\"panel\">");
         if (page->labels_panels)
             put_text(page->out, "<h3>", field_text(page->panel, "label"), "</h3>\n");
-        put_blocks(page, blocks, 0, json_array_size(blocks));
+        put_blocks(page, blocks);
         g_string_append(page->out, "</div>\n");
     }
     page->panel = NULL;
@@ -86,16 +86,6 @@ static void put_navigation(GString *out, const json_t *sections) {
     g_string_append(out, "</nav>\n");
 }
 
-// The lines that name the machines. The rest of the preface, from the first line that introduces
-// a log, can be long, and follows the findings.
-static size_t opening_length(const json_t *preface) {
-    size_t length = 0;
-    while (field_is(json_array_get(preface, length), "kind", "text") &&
-           !field_is(json_array_get(preface, length + 1), "kind", "code"))
-        length++;
-    return length;
-}
-
 // Even a section's only panel needs its label, if another section's is for another GPU.
 static gboolean has_several_labels(const json_t *view) {
     const json_t *sections = json_object_get(view, "sections");
@@ -110,15 +100,12 @@ static gboolean has_several_labels(const json_t *view) {
 }
 
 static void put_body(Page *page, const json_t *view) {
-    const json_t *preface = json_object_get(view, "preface");
     const json_t *sections = json_object_get(view, "sections");
-    size_t opening = opening_length(preface);
     put_navigation(page->out, sections);
     g_string_append(page->out, "<main><header><h1>Alignment and vector width</h1>\n");
-    put_blocks(page, preface, 0, opening);
+    put_blocks(page, json_object_get(view, "preface"));
     g_string_append(page->out, "</header>\n");
     put_findings(page, sections);
-    put_blocks(page, preface, opening, json_array_size(preface));
     for (size_t i = 0; i < json_array_size(sections); i++)
         put_section(page, json_array_get(sections, i));
     g_string_append(page->out, "</main>\n");

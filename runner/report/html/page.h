@@ -22,7 +22,7 @@ void put_value(GString *out, const char *before, double value, const char *after
 // Opens an <a> that leads to the record that `item` names, or nowhere if there is none.
 void open_link(const Page *page, const json_t *item);
 
-void put_blocks(const Page *page, const json_t *blocks, size_t from, size_t to);
+void put_blocks(const Page *page, const json_t *blocks);
 
 // The inside of a <figure>. Each returns whether it had anything to show.
 gboolean put_table(const Page *page, const json_t *block);

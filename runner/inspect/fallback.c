@@ -6,11 +6,18 @@ typedef struct {
     guint bytes; // 0 for a run
 } Path;
 
+// Each run is held against every path, so only a few of each kind are kept.
 static void add_path(GArray *paths, GHashTable *seen, Path path) {
-    guint64 key =
-        stir(stir(stir(path.site->condition, path.site->address.root), path.op), path.bytes);
-    if (g_hash_table_add(seen, GSIZE_TO_POINTER(key)))
+    enum { MOST_OF_A_KIND = 32 };
+    const Facts *address = &path.site->address;
+    guint root = address->root_part == PART_ARGUMENT ? address->root : ROOT_MANY;
+    guint64 kind = stir(stir(root, path.op), path.bytes);
+    guint count = GPOINTER_TO_UINT(g_hash_table_lookup(seen, GSIZE_TO_POINTER(kind)));
+    if (count < MOST_OF_A_KIND &&
+        g_hash_table_add(seen, GSIZE_TO_POINTER(stir(kind, path.site->condition)))) {
+        g_hash_table_insert(seen, GSIZE_TO_POINTER(kind), GUINT_TO_POINTER(count + 1));
         g_array_append_val(paths, path);
+    }
 }
 
 GArray *main_paths_of(const GArray *sites, const GArray *runs) {

@@ -71,6 +71,8 @@ static gboolean open_text(Input *input, GBytes *bytes, GError **error) {
         end = end ? end : text_end;
         gboolean is_listing = find(start, end, "/*0000*/") != NULL;
         const char *first = is_listing ? start : find_ptx_start(start, end);
+        g_autoptr(GBytes) searched = g_bytes_new_from_bytes(bytes, start - text, end - start);
+        release_pages(searched);
         if (first)
             input_add_piece(input, is_listing ? PIECE_LISTING : PIECE_PTX,
                             g_bytes_new_from_bytes(bytes, first - text, end - first), NULL);

@@ -74,8 +74,19 @@ static void add_named_arches(GPtrArray *arches, const char *value) {
         add_arch(arches, value);
 }
 
+// As in "-Xcompiler -MMD", where the next word is not nvcc's own.
+static gboolean is_for_another_tool(const char *word) {
+    return (g_str_has_prefix(word, "-X") || g_str_has_suffix(word, "-options")) &&
+           !strchr(word, '=');
+}
+
 static void sort_flags(const char *const *word, GPtrArray *kept, GPtrArray *arches) {
     for (; word && *word; word++) {
+        if (is_for_another_tool(*word) && word[1]) {
+            g_ptr_array_add(kept, (char *)*word++);
+            g_ptr_array_add(kept, (char *)*word);
+            continue;
+        }
         const char *value = take_value(&word, ARCH_FLAGS);
         if (value)
             add_named_arches(arches, value);
@@ -126,7 +137,9 @@ gboolean is_source(const char *name, const Request *request) {
     for (const char *const *word = (const char *const *)request->nvcc_flags; word && *word; word++)
         if (take_value(&word, LANGUAGE_FLAGS))
             return TRUE;
-    return g_str_has_suffix(name, ".cu") || g_str_has_suffix(name, ".cuh");
+    const char *extension = strrchr(name, '.');
+    return extension &&
+           (!g_ascii_strcasecmp(extension, ".cu") || !g_ascii_strcasecmp(extension, ".cuh"));
 }
 
 static void add_dependency(Input *input, const char *name) {

@@ -7,11 +7,9 @@
 #include "runner/inspect/scratch.h"
 
 enum {
-    // Larger batches start nvdisasm less often and repeat more; smaller ones spread over more
-    // cores.
-    SMALLEST_BATCH_BYTES = 2 << 20,
-    BATCH_BYTES_IN_FLIGHT = 12 << 20,
+    SMALLEST_BATCH_BYTES = 512 << 10, // less takes nvdisasm no longer than its start
     LARGEST_BATCH_BYTES = 6 << 20,
+    BATCHES_PER_CORE = 3,
     TEXT_BYTES_PER_CODE_BYTE = 4, // for equal work
     MEMORY_PER_TEXT_BYTE = 4,
 };
@@ -29,7 +27,7 @@ typedef struct {
 
 typedef struct {
     const Request *request;
-    gboolean may_batch;
+    guint64 batch_bytes; // 0 to read each cubin whole
     GPtrArray *tasks;
     Gate gate;
     gint batch_failed;
@@ -58,14 +56,12 @@ static Task *add_task(Plan *plan, Input *input, PieceKind kind, const char *arch
 // `open` maps an architecture to the batch that is being filled.
 static void batch_kernels(Plan *plan, Input *input, const Piece *piece, const GArray *kernels,
                           GHashTable *open) {
-    guint64 full = CLAMP(BATCH_BYTES_IN_FLIGHT / plan->request->jobs, SMALLEST_BATCH_BYTES,
-                         LARGEST_BATCH_BYTES);
     for (guint i = 0; i < kernels->len; i++) {
         const KernelText *kernel = &g_array_index(kernels, KernelText, i);
         if (!kernel_matches(plan->request->glob, kernel->symbol))
             continue;
         Task *batch = g_hash_table_lookup(open, piece->arch);
-        if (!batch || batch->cost >= full) {
+        if (!batch || batch->cost >= plan->batch_bytes) {
             batch = add_task(plan, input, PIECE_CUBIN, piece->arch);
             g_hash_table_insert(open, piece->arch, batch);
         }
@@ -83,7 +79,7 @@ static void plan_input(Plan *plan, Input *input) {
             (piece->arch && !arch_matches(plan->request->arches, piece->arch)))
             continue;
         g_auto(ElfSummary) elf = {0};
-        if (piece->arch && plan->may_batch && elf_summarise(piece->bytes, &elf, NULL) &&
+        if (piece->arch && plan->batch_bytes && elf_summarise(piece->bytes, &elf, NULL) &&
             elf.plain_kernels) {
             batch_kernels(plan, input, piece, elf.plain_kernels, open);
             continue;
@@ -162,14 +158,26 @@ static gboolean carry_out(Plan *plan, const GPtrArray *inputs, GError **error) {
     return TRUE;
 }
 
+// Larger batches start nvdisasm less often and hold more repeats; smaller ones share out better.
+static guint64 batch_size(const GPtrArray *inputs, int jobs) {
+    guint64 total = 0;
+    for (guint i = 0; i < inputs->len; i++) {
+        const GArray *pieces = ((const Input *)inputs->pdata[i])->pieces;
+        for (guint p = 0; p < pieces->len; p++)
+            if (g_array_index(pieces, Piece, p).arch)
+                total += g_bytes_get_size(g_array_index(pieces, Piece, p).bytes);
+    }
+    return CLAMP(total / jobs / BATCHES_PER_CORE, SMALLEST_BATCH_BYTES, LARGEST_BATCH_BYTES);
+}
+
 gboolean read_inputs(const GPtrArray *inputs, const Request *request, GError **error) {
-    Plan plan = {.request = request, .may_batch = TRUE};
+    Plan plan = {.request = request, .batch_bytes = batch_size(inputs, request->jobs)};
     if (carry_out(&plan, inputs, error))
         return TRUE;
     if (!plan.batch_failed)
         return FALSE;
     // This nvdisasm may not take the architecture's instructions bare, and yet read its cubins.
     g_clear_error(error);
-    plan.may_batch = FALSE;
+    plan.batch_bytes = 0;
     return carry_out(&plan, inputs, error);
 }

@@ -8,8 +8,9 @@ enum { LARGEST_SOURCE_MIB = 64, LONGEST_SIGNATURE_LINES = 80 };
 
 // Where installers, distributions, conda and pip put CUDA's and the compiler's own headers.
 static const char *const SYSTEM_HEADERS[] = {
-    "*/targets/*/include/*", "*/cuda*/include/*.h*", "*/usr/include/*",     "*/include/cccl/*",
-    "*/include/cuda/*",      "*/lib/clang/*",        "*-packages/nvidia/*", "*/triton/language/*",
+    "*/targets/*/include/*", "*/bin/../include/*",  "*/cuda/include/*",     "*/cuda-1*/include/*",
+    "/usr/include/*",        "*/include/cccl/*",    "*/include/cuda/std/*", "*/include/cuda/__*",
+    "*/lib/clang/*",         "*-packages/nvidia/*", "*/triton/language/*",
 };
 
 static gboolean is_system_header(const char *file) {

@@ -4,6 +4,7 @@
 #include "runner/inspect/record.h"
 #include "runner/inspect/view.h"
 #include "runner/lowering/lowering.h"
+#include "runner/report/blocks.h"
 
 #include <stdint.h>
 
@@ -23,7 +24,9 @@ static inline int fuzz(Level level, const uint8_t *data, size_t size) {
     g_autoptr(json_t) halves = json_array();
     add_half_records(halves, code, level, NULL);
     g_autoptr(json_t) kernels = join_half_records(halves);
-    json_decref(inspection_blocks(kernels, size % 2 == 0));
+    g_autoptr(json_t) blocks = inspection_blocks(kernels, size % 2 == 0);
+    g_autoptr(GString) shown = g_string_new(NULL);
+    render_terminal(shown, blocks, FALSE);
 
     g_autofree char *text = g_strndup((const char *)data, size);
     json_decref((level == LEVEL_PTX ? lowering_of_ptx : lowering_of_sass)(text, is_odd_line, NULL));

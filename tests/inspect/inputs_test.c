@@ -139,7 +139,7 @@ START_TEST(flags_come_from_compile_commands) {
                " {\"directory\": \"build\", \"file\": \"../src/k.cu\", \"command\": \"ccache "
                "/nowhere/nvcc --options-file includes.rsp -DLANES=1 "
                "\\\"--generate-code=arch=compute_86,code=[compute_86,sm_86]\\\" "
-               "-MD -MT k.o -MF k.d -x cu -c ../src/k.cu -o k.o\"}]");
+               "-Xcompiler -shared -MD -MT k.o -MF k.d -x cu -c ../src/k.cu -o k.o\"}]");
     EXPECT(0, out, "demo::sum<float> (k.cu, sm_86)", "--compile-commands=db.json", "--check");
     EXPECT(2, err, "db.json has no nvcc command for b.cu", "--compile-commands=db.json", "b.cu");
     ck_assert(!g_file_test("build/k.o", G_FILE_TEST_EXISTS));

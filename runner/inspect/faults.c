@@ -91,17 +91,26 @@ void check_misalignment(const Subject *subject) {
     }
 }
 
+// Scripts get names bare.
+static json_t *unquoted(const char *text) {
+    g_autoptr(GString) bare = g_string_new(text);
+    g_string_replace(bare, "`", "", 0);
+    return text_to_json(bare->str);
+}
+
 static json_t *requirement_of(const Subject *subject, const Site *site) {
     const Root *root = root_at(subject->inference, site->address.root);
     guint bytes = site_bytes(site);
     g_autofree char *name = root_text(subject, site->address.root);
-    json_t *requirement = json_pack("{si si so}", "param", root->argument, "align", bytes, "name",
-                                    text_to_json(name));
+    json_t *requirement =
+        json_pack("{si si so}", "param", root->argument, "align", bytes, "name", unquoted(name));
     if (root->offset)
         json_object_set_new(requirement, "offset", json_integer(root->offset));
     guint64 remainder = -(guint64)site->address.constant % bytes;
     if (facts_modulus(&site->address) % bytes) {
         json_t *terms = loose_arguments(subject, &site->address, bytes);
+        for (size_t i = 0; i < json_array_size(terms); i++)
+            json_array_set_new(terms, i, unquoted(json_string_value(json_array_get(terms, i))));
         if (!json_array_size(terms))
             json_array_append_new(terms, json_string("its index"));
         json_object_set_new(requirement, "with", terms);

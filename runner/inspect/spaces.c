@@ -6,19 +6,29 @@
 
 enum { ANY_WIDTH_BYTES = 64, REDUCTION_SITES = 10 };
 
-// Only a pointer that once had a space can lose it, and inline PTX chooses its own.
-gboolean site_lost_its_space(const Subject *subject, const Site *site) {
-    const char *opcode = site->instruction->opcode;
-    Access access = site_access(site);
-    if (!subject->inference || access.space != SPACE_GENERIC || site->instruction->is_inline_asm)
-        return FALSE;
-    const char *type = strrchr(opcode, '.');
-    gboolean is_plain = type == opcode + strlen("ld") ||
-                        (type == opcode + strlen("ld.v4") && opcode[strlen("ld.")] == 'v');
+// As "ld.f32" or "st.v4.b32". One with more modifiers was written so on purpose.
+static gboolean is_plain(const Instruction *instruction) {
+    const char *opcode = instruction->opcode, *type = strrchr(opcode, '.');
+    return !instruction->is_inline_asm && (opcode_is(opcode, "ld") || opcode_is(opcode, "st")) &&
+           (type == opcode + strlen("ld") ||
+            (type == opcode + strlen("ld.v4") && opcode[strlen("ld.")] == 'v'));
+}
+
+// A pointer that was loaded, or handed to a function from elsewhere, never had a space to lose.
+static gboolean once_had_a_space(const Subject *subject, const Site *site) {
+    const Facts *address = &site->address;
     const char *symbol = root_symbol(subject, site);
-    return is_plain && (access.op == OP_LOAD || access.op == OP_STORE) &&
-           (root_at(subject->inference, site->address.root)->argument >= 0 ||
-            (*symbol && !g_str_has_prefix(symbol, "__local_depot")));
+    if (*symbol)
+        return !g_str_has_prefix(symbol, "__local_depot");
+    if (address->root > ROOT_MANY)
+        return root_at(subject->inference, address->root)->argument >= 0;
+    return address->varies && address->arguments &&
+           root_at(subject->inference, ROOT_MANY + 1)->argument >= 0;
+}
+
+gboolean site_lost_its_space(const Subject *subject, const Site *site) {
+    return subject->inference && site_access(site).space == SPACE_GENERIC &&
+           is_plain(site->instruction) && once_had_a_space(subject, site);
 }
 
 static void report_space(const Subject *subject, Cause cause, const Site *site, const char *message,
@@ -32,10 +42,12 @@ static void report_space(const Subject *subject, Cause cause, const Site *site, 
 static void report_generic(const Subject *subject, const Site *site) {
     g_autofree char *accesses = accesses_text(subject, site, TRUE);
     g_autofree char *message = g_strdup_printf("%s are generic", accesses);
-    report_space(
-        subject, CAUSE_GENERIC, site, message,
-        "Do not cast an integer back to a pointer: add the difference to the original "
-        "pointer, as in p + (-(size_t)p & 15). Inline any function that it passes through.");
+    report_space(subject, CAUSE_GENERIC, site, message,
+                 site->address.root == ROOT_MANY
+                     ? "Keep shared and global pointers apart: give each its own copy of the code, "
+                       "as by a template or an inlined function."
+                     : "Do not cast an integer back to a pointer: add the difference to the "
+                       "original pointer, as in p + (-(size_t)p & 15).");
 }
 
 // The reduction fills its array in a loop over the table, and indexes it straight afterwards.

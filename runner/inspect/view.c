@@ -102,14 +102,19 @@ static void add_count_rows(json_t *table, const json_t *kernel, const json_t *ho
     }
 }
 
+// An identifier is quoted, and a phrase such as "argument 2" is not.
+static void append_name(GString *text, const char *before, const char *name) {
+    g_string_append_printf(text, strchr(name, ' ') ? "%s%s" : "%s`%s`", before, name);
+}
+
 static void add_requirements(json_t *blocks, const json_t *requirements) {
     g_autoptr(GString) text = g_string_new(NULL);
     for (size_t i = 0; i < json_array_size(requirements); i++) {
         const json_t *item = json_array_get(requirements, i), *with = json_object_get(item, "with");
-        g_string_append_printf(text, "%s%s", i ? "; " : "", field_text(item, "name"));
+        append_name(text, i ? "; " : "", field_text(item, "name"));
         for (size_t w = 0; w < json_array_size(with); w++)
-            g_string_append_printf(text, " %s %s", w ? "and" : "offset by",
-                                   json_string_value(json_array_get(with, w)));
+            append_name(text, w ? " and " : " offset by ",
+                        json_string_value(json_array_get(with, w)));
         int align = (int)field_integer(item, "align");
         if (field_integer(item, "remainder"))
             g_string_append_printf(text, " plus %d bytes",

@@ -5,7 +5,7 @@
 // How an instruction states its width.
 typedef enum {
     WIDTH_TYPED,    // by type and vector modifiers
-    WIDTH_MATRICES, // one register a matrix
+    WIDTH_MATRICES, // by their shape and number
     WIDTH_OPERAND,  // in bytes, after the addresses
     WIDTH_BULK,     // not at all
 } WidthRule;
@@ -190,13 +190,19 @@ static Access sized_access(const Mnemonic *mnemonic, guint space, guint64 bits) 
     return (Access){mnemonic->op, space, bits};
 }
 
+// A thread holds one register of a matrix, or two of a 16 by 16 one.
+static guint matrix_bits(const char *opcode) {
+    return REGISTER_BITS * (opcode_has(opcode, "m16n16") || strstr(opcode, "1616") ? 2 : 1);
+}
+
 static guint64 ptx_bits(WidthRule rule, const char *opcode, const char *operands) {
     if (rule == WIDTH_OPERAND) {
         const char *address_end = strrchr(operands, ']');
         return address_end ? 8 * strtoull(address_end + strspn(address_end, "], "), NULL, 0) : 0;
     }
     guint64 lanes = modifier_value(PTX_LANES, opcode, 1);
-    return lanes * (rule == WIDTH_MATRICES ? REGISTER_BITS : modifier_value(PTX_TYPES, opcode, 0));
+    return lanes *
+           (rule == WIDTH_MATRICES ? matrix_bits(opcode) : modifier_value(PTX_TYPES, opcode, 0));
 }
 
 Access access_of_ptx(const char *opcode, const char *operands) {
@@ -253,7 +259,7 @@ Access access_of_sass(const char *opcode, const char *operands) {
     if (mnemonic->op == OP_NONE)
         return (Access){0};
     guint bits = mnemonic->rule == WIDTH_MATRICES
-                     ? REGISTER_BITS * modifier_value(SASS_MATRICES, opcode, 1)
+                     ? matrix_bits(opcode) * modifier_value(SASS_MATRICES, opcode, 1)
                      : modifier_value(SASS_TYPES, opcode, REGISTER_BITS);
     return sized_access(mnemonic, mnemonic->space, bits);
 }

@@ -15,13 +15,17 @@ static json_t *inspect(const char *const *argv) {
         (const char *[]){build_path("alignsweep"), "inspect", "--format=json", __VA_ARGS__, NULL})
 
 static json_t *inspect_all_cases(void) {
-    glob_t words = {.gl_offs = 3};
-    glob(source_path("tests/inspect/cases/*.cu"), GLOB_DOOFFS, NULL, &words);
-    memcpy(words.gl_pathv, (const char *[]){build_path("alignsweep"), "inspect", "--format=json"},
-           words.gl_offs * sizeof(char *));
-    json_t *kernels = inspect((const char *const *)words.gl_pathv);
-    globfree(&words);
-    return kernels;
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_add(words, build_path("alignsweep"));
+    g_strv_builder_add(words, "inspect");
+    g_strv_builder_add(words, "--format=json");
+    glob_t files;
+    ck_assert_int_eq(glob(source_path("tests/inspect/cases/*.cu"), 0, NULL, &files), 0);
+    for (size_t i = 0; i < files.gl_pathc; i++)
+        g_strv_builder_add(words, files.gl_pathv[i]);
+    globfree(&files);
+    g_auto(GStrv) argv = g_strv_builder_end(words);
+    return inspect((const char *const *)argv);
 }
 
 static const json_t *kernel_named(const json_t *kernels, const char *file, const char *name) {
@@ -103,7 +107,7 @@ START_TEST(cases_have_their_counts_and_causes) {
     const json_t *slice = kernel_named(kernels, "overclaim_slice.cu", "before");
     g_autofree char *required = json_to_line(json_array_get(json_object_get(slice, "requires"), 0));
     ck_assert_str_eq(required,
-                     "{\"param\": 0, \"align\": 16, \"name\": \"`in`\", \"with\": [\"`start`\"]}");
+                     "{\"param\": 0, \"align\": 16, \"name\": \"in\", \"with\": [\"start\"]}");
     const json_t *guarded = kernel_named(kernels, "overclaim_slice.cu", "after");
     ck_assert_uint_eq(json_array_size(json_object_get(guarded, "requires")), 1);
 }

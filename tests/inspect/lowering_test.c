@@ -27,6 +27,7 @@ static const struct {
     {access_of_sass, "STL.U8", "[R1+0x4], R0", {OP_STORE, SPACE_LOCAL, 8}},
     {access_of_sass, "REDG.E.ADD.F64.RN", "desc[UR4][R2.64], R4", {OP_ATOMIC, SPACE_GLOBAL, 64}},
     {access_of_sass, "LDSM.16.MT88.4", "R4, [R2]", {OP_LOAD, SPACE_SHARED, 128}},
+    {access_of_sass, "LDSM.8.MT1616", "R4, [R2]", {OP_LOAD, SPACE_SHARED, 64}},
     {access_of_sass, "UTMALDG.2D", "[UR8], [UR4]", {OP_ASYNC, SPACE_GLOBAL, 0}},
     {access_of_sass, "LDC.64", "R2, c[0x0][0x210]", {0}},
     {access_of_sass, "HSET2.EQ.AND", "R0, R0.H0_H0, c[0x0] [0x160].H0_H0, PT", {0}},

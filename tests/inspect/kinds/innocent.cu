@@ -141,13 +141,6 @@ KERNEL none_printf_and_assert(const float *x, int n) {
     assert(THREAD < n);
     printf("%d %f\n", n, x[THREAD]);
 }
-KERNEL none_either_space(float *out, int use_shared) {
-    __shared__ float tile[256];
-    float *p = use_shared ? tile : out;
-    p[threadIdx.x] = 1;
-    __syncthreads();
-    out[THREAD] = p[threadIdx.x ^ 1];
-}
 KERNEL none_barrier_between(float *p) {
     p[2 * THREAD] = 1;
     __syncthreads();

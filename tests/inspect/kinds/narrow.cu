@@ -275,6 +275,29 @@ KERNEL generic_shared(float *out) {
     out[THREAD] = tile[threadIdx.x ^ 1];
 }
 
+KERNEL generic_rounded_at_run_time(const char *in, float4 *out, size_t align) {
+    out[THREAD] = ((const float4 *)(((size_t)in + align - 1) & ~(align - 1)))[THREAD];
+}
+KERNEL fixed_rounded_at_run_time(const char *in, float4 *out, size_t align) {
+    out[THREAD] = ((const float4 *)(in + (-(size_t)in & (align - 1))))[THREAD];
+}
+static __device__ __forceinline__ void swap_through(float4 *p, float4 *out) {
+    p[threadIdx.x] = out[THREAD];
+    __syncthreads();
+    out[THREAD] = p[threadIdx.x ^ 1];
+}
+KERNEL generic_either_space(float4 *scratch, float4 *out, bool use_shared) {
+    __shared__ float4 tile[256];
+    swap_through(use_shared ? tile : scratch, out);
+}
+KERNEL fixed_either_space(float4 *scratch, float4 *out, bool use_shared) {
+    __shared__ float4 tile[256];
+    if (use_shared)
+        swap_through(tile, out);
+    else
+        swap_through(scratch, out);
+}
+
 KERNEL misaligned_stride(const float *in, float4 *out) {
     out[THREAD] = *(const float4 *)(in + 3 * THREAD);
 }

@@ -1,0 +1,582 @@
+// alignsweep.cuh: element-wise CUDA kernels that run at full speed at any alignment.
+// SPDX-License-Identifier: MIT
+//
+//   transform(stream, out, n, op, in...)                 out[i] = op(in[i]...)
+//   transform_rows(stream, out, cols, rows, op, in...)   the same over pitched rows
+//   load<N>(p), store(p, v), load_padded<N>(p)           N elements, inside your own kernel
+//
+// An element is any trivially copyable type of 1, 2, 4, 8 or 16 bytes, and a pointer need only be
+// aligned to its element. Needs C++17. Under NVRTC the file offers its device half.
+//
+// The output is cut into aligned groups of up to 16 bytes. A thread reads the aligned blocks that
+// hold a group's inputs and shifts them into place in registers. The few elements at each end,
+// where those blocks would stick out of an array, go one to a thread.
+#pragma once
+
+#ifndef __CUDACC_RTC__
+#include <cuda_runtime.h>
+#include <string.h>
+#endif
+
+#define ALIGNSWEEP_DEVICE __device__ __forceinline__
+#define ALIGNSWEEP_SHARED __host__ __device__ __forceinline__
+
+namespace alignsweep {
+
+template <class T, int N> struct vec {
+    T lane[N];
+    ALIGNSWEEP_SHARED T &operator[](int i) {
+        return lane[i];
+    }
+    ALIGNSWEEP_SHARED const T &operator[](int i) const {
+        return lane[i];
+    }
+};
+
+// Row r starts at data + r * pitch.
+template <class T> struct pitched {
+    T *data;
+    size_t pitch;
+};
+template <class T> pitched(T *, size_t) -> pitched<T>;
+
+namespace detail {
+
+// How a thread reads: single elements, or groups shifted out of aligned blocks of this many bytes.
+enum strategy { elements = 0, shift4 = 4, shift8 = 8, shift16 = 16 };
+
+struct tuning {
+    strategy how;
+    int items; // groups a thread
+    int block; // threads a block
+};
+
+// ---- Tuning, for an H100 unless marked. `alignsweep header --from` rewrites `l2` and `dram`.
+// A job's level goes by the bytes it reads plus writes; its row by its least aligned element.
+enum level { overlapped, l2, dram };
+constexpr size_t most_overlapped = 20 << 20, most_l2 = 64 << 20;
+constexpr tuning tuned[5][3] = {
+    {{shift8, 1, 512}, {shift8, 4, 256}, {shift8, 1, 256}},        // 1
+    {{shift16, 1, 512}, {shift16, 4, 256}, {shift16, 1, 256}},     // 2
+    {{elements, 4, 512}, {elements, 16, 128}, {elements, 4, 256}}, // 4
+    {{elements, 2, 512}, {elements, 8, 128}, {elements, 2, 256}},  // 8
+    {{elements, 1, 512}, {elements, 4, 128}, {elements, 1, 256}},  // 16
+};
+// ---- End of tuning
+
+constexpr unsigned warp = 32, sector = 32, most_narrow = 256;
+
+template <class... More> ALIGNSWEEP_SHARED constexpr int largest(int first, More... more) {
+    ((first = int(more) > first ? int(more) : first), ...);
+    return first;
+}
+
+template <class... Some> ALIGNSWEEP_SHARED constexpr int smallest(Some... some) {
+    return -largest(-int(some)...);
+}
+
+template <class T> ALIGNSWEEP_SHARED constexpr T ceil_div(T a, T b) {
+    return (a + b - 1) / b;
+}
+
+ALIGNSWEEP_SHARED unsigned past_boundary(const void *p, unsigned boundary) {
+    return unsigned(reinterpret_cast<size_t>(p)) % boundary;
+}
+
+// The widest access that tiles this many bytes, and the narrowest that could hold them.
+template <int Bytes> constexpr int tiling = Bytes % 16 ? Bytes & -Bytes : 16;
+template <int Bytes> constexpr int holding = Bytes > 8 ? 16 : Bytes > 4 ? 8 : 4;
+
+template <int Bytes> struct access;
+template <> struct access<1> { using type = uchar1; };
+template <> struct access<2> { using type = ushort1; };
+template <> struct access<4> { using type = uint1; };
+template <> struct access<8> { using type = uint2; };
+template <> struct access<16> { using type = uint4; };
+
+// Memory to registers and back, in aligned accesses of Unit bytes.
+template <int Unit, int Bytes = Unit> ALIGNSWEEP_DEVICE void read(void *to, const void *memory) {
+#pragma unroll
+    for (int i = 0; i < Bytes / Unit; i++) {
+        const auto unit = static_cast<const typename access<Unit>::type *>(memory)[i];
+        memcpy(static_cast<char *>(to) + i * Unit, &unit, Unit);
+    }
+}
+
+template <int Unit, int Bytes = Unit> ALIGNSWEEP_DEVICE void write(void *memory, const void *from) {
+#pragma unroll
+    for (int i = 0; i < Bytes / Unit; i++) {
+        typename access<Unit>::type unit;
+        memcpy(static_cast<void *>(&unit), static_cast<const char *>(from) + i * Unit, Unit);
+        static_cast<typename access<Unit>::type *>(__builtin_assume_aligned(memory, Unit))[i] =
+            unit;
+    }
+}
+
+// Room for a T, which may have no default constructor.
+template <class T> union blank {
+    T value;
+    ALIGNSWEEP_DEVICE blank() {
+    }
+};
+
+// The aligned blocks of Unit bytes that hold N elements. Reading them and shifting them are two
+// steps, so that a thread can have many reads in flight before it waits for the first.
+template <class T, int N, int Unit> struct window {
+    static constexpr int bytes = N * sizeof(T), whole = ceil_div(bytes, Unit) * Unit;
+    static constexpr int words = ceil_div(whole + Unit, 4);
+    unsigned word[words]; // what is not read is shifted out
+
+    ALIGNSWEEP_DEVICE void fetch(const char *first, unsigned skew) {
+        read<Unit, whole>(word, first);
+        if (skew > whole - bytes)
+            read<Unit>(word + whole / 4, first + whole);
+    }
+
+    // One bit of the skew at a time: word[skew / 4] would need local memory.
+    template <int Step> ALIGNSWEEP_DEVICE void drop_words(unsigned skew) {
+        if constexpr (Step * 4 >= alignof(T) && Step * 4 < Unit)
+#pragma unroll
+            for (int i = 0; i + Step < words; i++) {
+                const unsigned kept = word[i], moved = word[i + Step];
+                word[i] = skew & (Step * 4) ? moved : kept;
+            }
+    }
+
+    ALIGNSWEEP_DEVICE vec<T, N> extract(unsigned skew) {
+        drop_words<2>(skew);
+        drop_words<1>(skew);
+        if constexpr (alignof(T) < 4)
+#pragma unroll
+            for (int i = 0; i + 1 < words; i++)
+                word[i] = __funnelshift_r(word[i], word[i + 1], skew * 8);
+        blank<vec<T, N>> result;
+        memcpy(static_cast<void *>(&result.value), word, bytes);
+        return result.value;
+    }
+};
+
+// Misaligned small elements are whole words but for their two ends, which add up to one word.
+template <class T, int N>
+constexpr bool has_inner_words = alignof(T)<4 && N * sizeof(T) % 4 == 0 && N * sizeof(T)> 4;
+
+} // namespace detail
+
+// The N elements at p. May read all of the aligned 16-byte blocks that hold them.
+template <int N, class T> ALIGNSWEEP_DEVICE vec<T, N> load_padded(const T *p) {
+    constexpr int unit = detail::holding<N * sizeof(T)>;
+    const unsigned skew = detail::past_boundary(p, unit);
+    detail::window<T, N, unit> window;
+    window.fetch(reinterpret_cast<const char *>(p) - skew, skew);
+    return window.extract(skew);
+}
+
+// The N elements at p. Reads no other byte.
+template <int N, class T> ALIGNSWEEP_DEVICE vec<T, N> load(const T *p) {
+    using namespace detail;
+    constexpr int bytes = N * sizeof(T), grain = alignof(T);
+    blank<vec<T, N>> result;
+    if (past_boundary(p, tiling<bytes>) == 0) {
+        read<tiling<bytes>, bytes>(&result.value, p);
+    } else if constexpr (has_inner_words<T, N>) {
+        const unsigned skew = past_boundary(p, 4);
+        const char *first = reinterpret_cast<const char *>(p) - skew;
+        window<T, N, 4> window;
+        char *ends = reinterpret_cast<char *>(window.word);
+#pragma unroll
+        for (unsigned i = 0; i < 4; i += grain)
+            read<grain>(ends + i, first + (i < skew ? bytes + i : i));
+        read<4, bytes - 4>(window.word + 1, first + 4);
+        window.word[bytes / 4] = window.word[0];
+        return window.extract(skew);
+    } else {
+        read<grain, bytes>(&result.value, p);
+    }
+    return result.value;
+}
+
+// Writes v at p, and no other byte.
+template <class T, int N> ALIGNSWEEP_DEVICE void store(T *p, vec<T, N> v) {
+    using namespace detail;
+    constexpr int bytes = N * sizeof(T), grain = alignof(T);
+    if (past_boundary(p, tiling<bytes>) == 0) {
+        write<tiling<bytes>, bytes>(p, &v);
+    } else if constexpr (has_inner_words<T, N>) {
+        constexpr int words = bytes / 4;
+        const unsigned skew = past_boundary(p, 4);
+        char *first = reinterpret_cast<char *>(p) - skew;
+        unsigned word[words], rotated[words];
+        memcpy(word, &v, bytes);
+#pragma unroll
+        for (int i = 0; i < words; i++)
+            rotated[i] = __funnelshift_l(word[(i + words - 1) % words], word[i], skew * 8);
+        const char *ends = reinterpret_cast<const char *>(rotated);
+#pragma unroll
+        for (unsigned i = 0; i < 4; i += grain)
+            write<grain>(first + (i < skew ? bytes + i : i), ends + i);
+        write<4, bytes - 4>(first + 4, rotated + 1);
+    } else {
+        write<grain, bytes>(p, &v);
+    }
+}
+
+namespace detail {
+
+// Elements a group: 16 bytes of the widest operand, which keeps every access coalesced.
+template <strategy How, class... T>
+constexpr int lanes = How == elements ? 1 : 16 / largest(sizeof(T)...);
+
+// A misaligned input is read in blocks of `unit` bytes, which overhang by up to `margin` elements.
+template <strategy How, int N, class T> struct reading {
+    static constexpr int bytes = N * sizeof(T), grain = alignof(T);
+    static constexpr int unit = bytes < 4 ? grain : largest(grain, How < bytes ? How : bytes);
+    static constexpr int margin = ceil_div<int>(unit - grain, sizeof(T));
+};
+
+// A row is `head` single elements, then `groups` groups, then the rest of its `singles`. Its first
+// `idle` threads skip a turn.
+struct plan {
+    size_t groups;
+    unsigned head, singles, idle;
+    bool shifted; // whether any input's groups are misaligned
+};
+
+// Makes each warp's stores start at a boundary of Line bytes.
+template <strategy How, unsigned Line = 128, class Out, class... In>
+ALIGNSWEEP_SHARED plan make_plan(const Out *out, size_t n, const In *...in) {
+    constexpr int N = lanes<How, Out, In...>;
+    constexpr unsigned period = largest(Line / sizeof(Out), N);
+    const unsigned index = past_boundary(out, period * sizeof(Out)) / sizeof(Out);
+    if constexpr (How == elements) {
+        return {n, 0, 0, index % warp, true};
+    } else {
+        const bool shifted =
+            (0 | ... | ((past_boundary(in, 16) - index * sizeof(In)) % (N * sizeof(In))));
+        const unsigned margin = shifted ? largest(0, reading<How, N, In>::margin...) : 0;
+        const unsigned head = margin + (0 - index - margin) % period;
+        const size_t groups = n > head + margin ? (n - head - margin) / N : 0;
+        return {groups, head, unsigned(n - groups * N), 0, shifted};
+    }
+}
+
+// The groups dealt to one thread: first, first + step and so on, as far as they lie in [0, total).
+template <int Items> struct hand {
+    long long first;
+    int step, left;
+
+    ALIGNSWEEP_DEVICE hand(long long from, int by, long long total)
+        : first(from), step(by), left(int(total - from < Items * by ? total - from : Items * by)) {
+    }
+    ALIGNSWEEP_DEVICE bool has(int item) const {
+        return item * step < left && (item > 0 || first >= 0);
+    }
+};
+
+// Has an address worked out here, once. The compiler would redo it under each item's condition.
+template <class T> ALIGNSWEEP_DEVICE T *pin(T *p) {
+    const void *address = p;
+#ifdef __CUDA_ARCH__
+    asm volatile("" : "+l"(address));
+    __builtin_assume(__isGlobal(address));
+#endif
+    return static_cast<T *>(const_cast<void *>(address));
+}
+
+// A thread's groups of one input, which lie `stride` elements apart.
+template <class T, int N, int Unit, int Items> struct batch {
+    unsigned skew;
+    const char *next;
+    size_t stride;
+    window<T, N, Unit> item[Items];
+
+    ALIGNSWEEP_DEVICE batch(const T *p, size_t apart, bool shifted)
+        : skew(shifted && Unit > alignof(T) ? past_boundary(p, Unit) : 0),
+          next(pin(reinterpret_cast<const char *>(p) - skew)), stride(apart) {
+    }
+    ALIGNSWEEP_DEVICE void fetch(int i, bool wanted) {
+        if (wanted)
+            item[i].fetch(next, skew);
+        next += stride * sizeof(T);
+    }
+};
+
+template <int N, class Op, class Out, class... In>
+ALIGNSWEEP_DEVICE void store_group(Op &op, Out *out, vec<In, N>... in) {
+    blank<vec<Out, N>> result;
+#pragma unroll
+    for (int i = 0; i < N; i++) {
+        const Out element = static_cast<Out>(op(in[i]...));
+        memcpy(static_cast<void *>(&result.value[i]), &element, sizeof element);
+    }
+    if constexpr (alignof(Out) == sizeof(Out))
+        write<N * sizeof(Out)>(out, &result.value);
+    else // such an array may never meet a boundary between two elements
+        store(out, result.value);
+}
+
+// Launches overlap the end of the kernel before, so no memory may be touched until this returns.
+// Calling the next kernel `early` shortens the gap further, but costs each block some time.
+ALIGNSWEEP_DEVICE void await_previous_kernel([[maybe_unused]] int early) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+    if (early)
+        asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+// Starts all of a thread's reads, does something `meanwhile`, then computes and stores.
+template <int N, int Items, class Extra, class Op, class Out, class... Batch>
+ALIGNSWEEP_DEVICE void run_hand(hand<Items> mine, int early, bool busy, Extra meanwhile, Op &op,
+                                Out *out, size_t stride, Batch... in) {
+    out = pin(out);
+    if (mine.left <= 0 && !busy) // also keeps the arithmetic above from moving below the wait
+        return;
+    await_previous_kernel(early);
+#pragma unroll
+    for (int i = 0; i < Items; i++)
+        (in.fetch(i, mine.has(i)), ...);
+    meanwhile();
+#pragma unroll
+    for (int i = 0; i < Items; i++, out += stride)
+        if (mine.has(i))
+            store_group<N>(op, out, in.item[i].extract(in.skew)...);
+}
+
+// The part of a row that falls to one `lane` of the `rank`th of its `warps`.
+template <strategy How, int Items, class Op, class Out, class... In>
+ALIGNSWEEP_DEVICE void run_row(plan row, unsigned lane, unsigned rank, unsigned warps, int early,
+                               Op &op, Out *out, const In *...in) {
+    constexpr int N = lanes<How, Out, In...>, stride = warp * N;
+    constexpr bool grouped = How != elements;
+    const hand<Items> mine(rank * (long long)(warp * Items) + int(lane - (grouped ? 0 : row.idle)),
+                           warp, row.groups);
+    const long long at = mine.first * N + (grouped ? row.head : 0);
+    const bool has_singles = grouped && rank < ceil_div(row.singles, warp);
+    const auto singles = [&] {
+        if (__builtin_expect(has_singles, 0))
+#pragma unroll 1
+            for (size_t k = rank * warp + lane; k < row.singles; k += size_t(warps) * warp) {
+                const size_t i = k < row.head ? k : k + row.groups * N;
+                store_group<1>(op, out + i, vec<In, 1>{{in[i]}}...); // tail
+            }
+    };
+    if (!grouped || row.shifted)
+        run_hand<N>(mine, early, has_singles, singles, op, out + at, stride,
+                    batch<In, N, reading<How, N, In>::unit, Items>(in + at, stride, true)...);
+    else
+        run_hand<N>(mine, early, has_singles, singles, op, out + at, stride,
+                    batch<In, N, N * sizeof(In), Items>(in + at, stride, false)...);
+}
+
+#ifndef __CUDACC_RTC__
+
+// No kernel has __launch_bounds__: given those, ptxas spills to fit in more blocks.
+template <strategy How, int Items, class Op, class Out, class... In>
+__global__ void flat_kernel(int early, plan row, Op op, Out *out, const In *...in) {
+    run_row<How, Items>(row, threadIdx.x, blockIdx.x * blockDim.y + threadIdx.y,
+                        gridDim.x * blockDim.y, early, op, out, in...);
+}
+
+struct row_grid {
+    size_t cols, rows;
+    unsigned warps;    // a row
+    size_t reciprocal; // (2^64 - 1) / warps
+    bool alike;        // whether the first row's plan suits every row
+    plan first;
+
+    // rank / warps, in two multiplications.
+    ALIGNSWEEP_DEVICE unsigned row_of(unsigned rank) const {
+        const size_t x = rank + 1;
+        return unsigned((x * (reciprocal >> 32) + (x * unsigned(reciprocal) >> 32)) >> 32);
+    }
+};
+
+template <strategy How, int Items, class Op, class Out, class... In>
+__global__ void rows_kernel(int early, row_grid grid, Op op, pitched<Out> out,
+                            pitched<const In>... in) {
+    const unsigned rank = blockIdx.x * blockDim.y + threadIdx.y, r = grid.row_of(rank);
+    if (r >= grid.rows)
+        return;
+    ((out.data += r * out.pitch), ..., (in.data += r * in.pitch));
+    const plan row = How != elements && grid.alike
+                         ? grid.first
+                         : make_plan<How, sector>(out.data, grid.cols, in.data...);
+    run_row<How, Items>(row, threadIdx.x, rank - r * grid.warps, grid.warps, early, op, out.data,
+                        in.data...);
+}
+
+// Narrow rows would be mostly ends: a thread walks down one column instead.
+template <int Items, class Op, class Out, class... In>
+__global__ void columns_kernel(int early, size_t rows, Op op, pitched<Out> out,
+                               pitched<const In>... in) {
+    const unsigned step = blockDim.y;
+    const size_t r = size_t(blockIdx.x) * (step * Items) + threadIdx.y;
+    run_hand<1>(
+        hand<Items>(r, step, rows), early, false, [] {}, op, out.data + r * out.pitch + threadIdx.x,
+        step * out.pitch,
+        batch<In, 1, alignof(In), Items>(in.data + r * in.pitch + threadIdx.x, step * in.pitch,
+                                         false)...);
+}
+
+struct launcher {
+    cudaStream_t stream;
+    int early, block;
+
+    // Runs `lines` lines of `width` threads, in blocks of whole lines.
+    template <auto Kernel, class... Args>
+    cudaError_t run(size_t lines, unsigned width, Args... args) const {
+        static thread_local int known_device = -1;
+        static thread_local cudaFuncAttributes built;
+        int device;
+        if (lines >> 31) // the kernels count them in 32 bits
+            return cudaErrorInvalidValue;
+        if (const cudaError_t error = cudaGetDevice(&device))
+            return error;
+        if (device != known_device)
+            if (const cudaError_t error = cudaFuncGetAttributes(&built, Kernel))
+                return error;
+        known_device = device;
+
+        // Small blocks spread a small job over the whole GPU. A heavy `op` may not fit large ones.
+        const int spread = lines * width <= 16384 ? 128 : lines * width <= 196608 ? 256 : block;
+        const unsigned height =
+            largest(1, smallest(block, spread, built.maxThreadsPerBlock) / width);
+        cudaLaunchAttribute overlap = {};
+        overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+        overlap.val.programmaticStreamSerializationAllowed = 1;
+        const unsigned waits = built.ptxVersion >= 90; // code built for an older GPU does not
+        const cudaLaunchConfig_t config = {unsigned(ceil_div<size_t>(lines, height)),
+                                           dim3(width, height),
+                                           0,
+                                           stream,
+                                           &overlap,
+                                           waits};
+        return cudaLaunchKernelEx(&config, Kernel, early, args...);
+    }
+
+    template <strategy How, int Items, class Op, class Out, class... In>
+    cudaError_t flat(Out *out, size_t n, Op op, const In *...in) const {
+        const plan row = make_plan<How>(out, n, in...);
+        const size_t warps = row.groups ? ceil_div<size_t>(row.idle + row.groups, warp * Items) : 1;
+        return run<flat_kernel<How, Items, Op, Out, In...>>(warps, warp, row, op, out, in...);
+    }
+
+    template <strategy How, int Items, class Op, class Out, class... In>
+    cudaError_t wide(pitched<Out> out, size_t cols, size_t rows, Op op,
+                     pitched<const In>... in) const {
+        constexpr int N = lanes<How, Out, In...>;
+        const plan first = make_plan<How, sector>(out.data, cols, in.data...);
+        const bool alike = ((out.pitch * sizeof(Out) % sector == 0) && ... && (in.pitch % N == 0));
+        const size_t idle = alike || How != elements ? first.idle : sector / sizeof(Out) - 1;
+        const size_t warps = ceil_div<size_t>(idle + cols / N, warp * Items);
+        const row_grid grid = {cols, rows, unsigned(warps), ~size_t(0) / warps, alike, first};
+        return run<rows_kernel<How, Items, Op, Out, In...>>(rows * warps, warp, grid, op, out,
+                                                            in...);
+    }
+
+    template <int Items, class Op, class Out, class... In>
+    cudaError_t narrow(pitched<Out> out, size_t cols, size_t rows, Op op,
+                       pitched<const In>... in) const {
+        return run<columns_kernel<Items, Op, Out, In...>>(ceil_div<size_t>(rows, Items),
+                                                          unsigned(cols), rows, op, out, in...);
+    }
+};
+
+// The table's entry for a job on these elements, with as many bytes a thread of the widest.
+template <level Level, class... T> struct tuned_for {
+    static constexpr int grain = smallest(alignof(T)...);
+    static constexpr tuning entry =
+        tuned[(grain > 1) + (grain > 2) + (grain > 4) + (grain > 8)][Level];
+    static constexpr strategy how = entry.how;
+    static constexpr int items =
+        how == elements ? largest(1, entry.items *grain / largest(sizeof(T)...)) : entry.items;
+    // In rows each thread makes its own plan, which a single group does not repay.
+    static constexpr int row_items =
+        how == elements || Level == overlapped ? items : largest(items, 2);
+    static constexpr int early = Level == overlapped, block = entry.block;
+};
+
+template <class... T, class Job> cudaError_t run_tuned(cudaStream_t stream, size_t n, Job job) {
+    const auto run = [&](auto best) { return job(best, launcher{stream, best.early, best.block}); };
+    const size_t bytes = n * (... + sizeof(T));
+    return bytes <= most_overlapped ? run(tuned_for<overlapped, T...>{})
+           : bytes <= most_l2       ? run(tuned_for<l2, T...>{})
+                                    : run(tuned_for<dram, T...>{});
+}
+
+// An array's rows, in bytes.
+struct extent {
+    size_t start, width, pitch;
+};
+
+template <class T> extent extent_of(pitched<T> a, size_t cols) {
+    return {reinterpret_cast<size_t>(a.data), cols * sizeof(T), a.pitch * sizeof(T)};
+}
+
+template <class T> bool is_valid(pitched<T> a, size_t cols, size_t rows) {
+    static_assert(__is_trivially_copyable(T) && 16 % sizeof(T) == 0,
+                  "alignsweep: an element must be trivially copyable, of 1, 2, 4, 8 or 16 bytes");
+    constexpr size_t most = (size_t(1) << 48) / sizeof(T);
+    return a.data && past_boundary(a.data, alignof(T)) == 0 && a.pitch >= cols &&
+           a.pitch <= most / rows;
+}
+
+// Whether two arrays overlap other than in place. With unequal pitches, sees first rows only.
+inline bool collide(extent a, extent b, size_t rows) {
+    if (a.start == b.start)
+        return a.width != b.width || (rows > 1 && a.pitch != b.pitch);
+    if (a.start > b.start)
+        return collide(b, a, rows);
+    const size_t row = (b.start - a.start) / a.pitch, byte = (b.start - a.start) % a.pitch;
+    return (row < rows && byte < a.width) || (row + 1 < rows && byte + b.width > a.pitch);
+}
+
+template <class Out, class... In>
+bool are_valid(pitched<Out> out, size_t cols, size_t rows, pitched<In>... in) {
+    return (is_valid(out, cols, rows) && ... && is_valid(in, cols, rows)) &&
+           !(... || collide(extent_of(out, cols), extent_of(in, cols), rows));
+}
+
+#endif
+} // namespace detail
+
+#ifndef __CUDACC_RTC__
+
+// out[i] = op(in[i]...) for i < n. `out` may equal an input of the same element size.
+template <class Out, class Op, class... In>
+cudaError_t transform(cudaStream_t stream, Out *out, size_t n, Op op, const In *...in) {
+    using namespace detail;
+    if (n == 0)
+        return cudaSuccess;
+    if (!are_valid(pitched<Out>{out, n}, n, 1, pitched<const In>{in, n}...))
+        return cudaErrorInvalidValue;
+    return run_tuned<Out, In...>(stream, n, [&](auto best, launcher launch) {
+        return launch.flat<best.how, best.items>(out, n, op, in...);
+    });
+}
+
+// The same over `rows` rows of `cols` elements. The gaps between rows are not touched.
+template <class Out, class Op, class... In>
+cudaError_t transform_rows(cudaStream_t stream, pitched<Out> out, size_t cols, size_t rows, Op op,
+                           pitched<In>... in) {
+    using namespace detail;
+    if (cols == 0 || rows == 0)
+        return cudaSuccess;
+    if (!are_valid(out, cols, rows, in...))
+        return cudaErrorInvalidValue;
+    if (rows == 1 || ((out.pitch == cols) && ... && (in.pitch == cols)))
+        return alignsweep::transform(stream, out.data, cols * rows, op, in.data...);
+    if (cols <= most_narrow)
+        return launcher{stream, cols * rows <= 1 << 20, 256}.narrow<4>(
+            out, cols, rows, op, pitched<const In>{in.data, in.pitch}...);
+    return run_tuned<Out, In...>(stream, cols * rows, [&](auto best, launcher launch) {
+        return launch.wide<best.how, best.row_items>(out, cols, rows, op,
+                                                     pitched<const In>{in.data, in.pitch}...);
+    });
+}
+
+#endif
+} // namespace alignsweep
+
+#undef ALIGNSWEEP_DEVICE
+#undef ALIGNSWEEP_SHARED

@@ -1,0 +1,96 @@
+// What the host half refuses and how it launches, and indices past 2^32 on a sample of the blocks.
+#include "harness.h"
+
+#include <sys/mman.h>
+
+using namespace alignsweep;
+using u8 = unsigned char;
+
+static const auto next = [](auto x) { return x + 1; };
+alignas(16) static int a[64], b[64];
+
+static void flat_arguments() {
+    int *const null = nullptr, *const odd = reinterpret_cast<int *>(size_t(a) + 2);
+    DESCRIBE("transform's arguments");
+    SUCCEED(transform(0, null, 0, next, null));
+    SUCCEED(transform(0, a, 8, next, a + 8));
+    SUCCEED(transform(0, a + 8, 8, next, a));
+    for (const cudaError_t error : {
+             transform(0, null, 1, next, a),
+             transform(0, a, 1, next, null),
+             transform(0, odd, 1, next, b),
+             transform(0, b, 1, next, odd),
+             transform(0, a, size_t(-1), next, a),
+             transform(0, a, 8, next, a + 7),
+             transform(0, a + 7, 8, next, a),
+             transform(0, a, 8, next, reinterpret_cast<u8 *>(a)),
+         })
+        EXPECT(error == cudaErrorInvalidValue);
+}
+
+static void row_arguments() {
+    const auto call = [](int *out, size_t out_pitch, size_t cols, size_t rows, const int *in,
+                         size_t in_pitch) {
+        return transform_rows(0, pitched{out, out_pitch}, cols, rows, next, pitched{in, in_pitch});
+    };
+    DESCRIBE("transform_rows's arguments");
+    SUCCEED(call(nullptr, 0, 0, 4, nullptr, 0));
+    SUCCEED(call(nullptr, 4, 4, 0, nullptr, 4));
+    SUCCEED(call(a, 8, 4, 4, a + 4, 8)); // one half of a matrix into the other
+    for (const cudaError_t error : {
+             call(a, 3, 4, 2, b, 4),
+             call(a, 4, 4, 2, b, 3),
+             call(a, 4, 4, size_t(-1), b, 4),
+             call(a, size_t(-8), 4, 2, b, 4),
+             call(a, 8, 4, 4, a + 3, 8),
+             call(a, 8, 4, 4, a + 5, 8),
+             call(a + 8, 8, 4, 4, a, 8),
+             call(a, 8, 4, 4, a, 9),
+         })
+        EXPECT(error == cudaErrorInvalidValue);
+}
+
+static void overlaps_only_code_that_waits() {
+    for (const int version : {90, 75, 120}) {
+        DESCRIBE("code built for compute_%d", version);
+        fake::device++;
+        fake::ptx_version = version;
+        SUCCEED(transform(0, a, 8, next, b));
+        EXPECT(fake::overlapped == (version >= 90));
+    }
+}
+
+static void heavy_op_gets_small_blocks() {
+    std::vector<int> values(1 << 20, 1);
+    DESCRIBE("a kernel that fits 256 threads");
+    fake::device++;
+    fake::most_threads = 256;
+    SUCCEED(transform(0, values.data(), values.size(), next, values.data()));
+    EXPECT(values.front() == 2 && values.back() == 2);
+}
+
+// Runs the last blocks only, over memory that stays unbacked until touched.
+static void far_end(size_t cols, size_t rows) {
+    DESCRIBE("the end of %zu rows of %zu", rows, cols);
+    const size_t pitch = cols + 1, half = pitch * rows + 16, last = pitch * rows - 2;
+    void *memory = mmap(nullptr, 2 * half, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    EXPECT(memory != MAP_FAILED);
+    u8 *out = static_cast<u8 *>(memory) + 1, *in = out + half + 2;
+    in[last] = 41;
+    in[last - 99] = 6;
+    fake::runs_block = [] { return blockIdx.x == 0 || blockIdx.x + 3 >= gridDim.x; };
+    SUCCEED(transform_rows(0, pitched{out, pitch}, cols, rows, next, pitched{in, pitch}));
+    EXPECT(out[last] == 42 && out[last - 99] == 7 && out[last + 1] == 0);
+    munmap(memory, 2 * half);
+}
+
+int main() {
+    flat_arguments();
+    row_arguments();
+    overlaps_only_code_that_waits();
+    heavy_op_gets_small_blocks();
+    far_end((size_t(1) << 32) + 70001, 1);
+    far_end(4099, 1100003);
+    far_end(200, 22000003);
+}

@@ -1,0 +1,60 @@
+// load, load_padded and store at every offset: the right elements, and no byte beyond the promise.
+#include "harness.h"
+
+using namespace alignsweep;
+
+template <int N, bool Padded, class T> __global__ void copy(T *out, const T *in) {
+    if constexpr (Padded)
+        store(out, load_padded<N>(in));
+    else
+        store(out, load<N>(in));
+}
+
+template <int N, bool Padded, class T> static void check_copy(array<T> &out, const T *in) {
+    const cudaLaunchConfig_t one_thread = {1, 1, 0, 0, nullptr, 0};
+    SUCCEED(cudaLaunchKernelEx(&one_thread, copy<N, Padded, T>, out.data(), in));
+    EXPECT(out.is_as_expected());
+}
+
+template <class T, int N> static void check_exact(size_t offset) {
+    array<T> in({offset, N}, array<T>::input), out({(offset * 3) % 16, N}, array<T>::output);
+    for (int i = 0; i < N; i++)
+        out.expect(0, i, in.get(0, i));
+    check_copy<N, false>(out, in.data());
+}
+
+// The input is exactly the 16-byte blocks that hold the elements.
+template <class T, int N> static void check_padded(size_t offset) {
+    array<char> blocks({16, (offset + N * sizeof(T) + 15) / 16 * 16}, array<char>::input);
+    array<T> out({0, N}, array<T>::output);
+    for (int i = 0; i < N; i++) {
+        alignas(T) char element[sizeof(T)];
+        for (size_t b = 0; b < sizeof(T); b++)
+            element[b] = blocks.get(0, offset + i * sizeof(T) + b);
+        out.expect(0, i, *reinterpret_cast<T *>(element));
+    }
+    check_copy<N, true>(out, reinterpret_cast<const T *>(blocks.data() + offset));
+}
+
+template <class T, int N> static void check_offsets() {
+    for (size_t offset = 0; offset < 16; offset += alignof(T)) {
+        DESCRIBE("%d elements of %zu bytes at offset %zu", N, sizeof(T), offset);
+        check_exact<T, N>(offset);
+        check_padded<T, N>(offset);
+    }
+}
+
+template <class T, int... N> static void check_counts() {
+    (check_offsets<T, N>(), ...);
+}
+
+int main() {
+    skip_without_gpu();
+    check_counts<unsigned char, 1, 3, 4, 7, 8, 12, 16, 33>();
+    check_counts<unsigned short, 1, 2, 5, 8>();
+    check_counts<unsigned, 1, 2, 3, 4, 8>();
+    check_counts<unsigned long long, 1, 2, 3>();
+    check_counts<record<16, 16>, 2>();
+    check_counts<record<8, 4>, 2>();
+    check_counts<record<16, 1>, 1>();
+}

@@ -17,6 +17,7 @@ SOURCE, BUILD = Path(os.environ["TEST_SRCDIR"]), Path(os.environ["TEST_BUILDDIR"
 DESKTOP, PHONE = 1280, 360
 PAGES = {
     "sample": [BUILD / "tests/bin/render-html", SOURCE / "tests/html/sample.json"],
+    "h100": [BUILD / "alignsweep", "report", SOURCE / "examples/h100", "--format", "html"],
 }
 
 # The luminance of an element's background, and the contrast of its text, as WCAG defines them.
@@ -98,6 +99,13 @@ class Report(unittest.TestCase):
         self.assertEqual(self.texts("#listings mark.tail"), ["~ ld.global.f32 %f5, [%rd2];"])
         self.assertEqual(self.texts("#runs td.right"),
                          ["512", "2,970", "99.0%", "0.2%", "268,435,456"])
+
+    def test_the_figures_of_a_real_report_lead_to_their_records(self):
+        self.load("h100")
+        self.assertEqual(self.all("[data-heat] > a:not([href]), .bars a:not([href])"), [])
+        self.choose("#study-puzzle tbody tr:last-child a")
+        self.assertEqual(self.find("#name").text, "puzzle_aligned")
+        self.assertIn("LDG.E.128", " ".join(self.texts("#listings mark")))
 
     def test_bars_and_points_open_theirs_and_back_closes_them(self):
         self.load()

@@ -4,10 +4,10 @@
 
 enum { FARTHEST_OBSTACLE = 1024 }; // in sites after a run's first
 
-// Modifiers that only volatile, atomics, intrinsics and inline PTX put on an access. They tell
+// Modifiers that only volatile, intrinsics and inline PTX put on an access. They tell
 // even where the comments that mark inline PTX were stripped, as in a fat binary.
 static const char *const PINNING_MODIFIERS[] = {
-    "volatile", "relaxed", "acquire", "release", "mmio", "ca", "cg", "cs", "cv", "lu", "wb", "wt",
+    "volatile", "ca", "cg", "cs", "cv", "lu", "wb", "wt",
 };
 
 static gboolean is_pinned(const Site *site) {
@@ -45,7 +45,6 @@ static gboolean may_conflict(const Subject *subject, const Site *lane, const Sit
     return !are_variables && !is_restricted(subject, lane) && !is_restricted(subject, other);
 }
 
-// Lanes can meet at the first one's place or at the last one's, so each obstacle must lie between.
 static gboolean has_obstacle(const Subject *subject, const Run *run) {
     const Site *first = run_lane(run, 0), *last = first;
     for (guint i = 1; i < run->lanes->len; i++) {
@@ -80,8 +79,8 @@ static Cause cause_of(const Subject *subject, const Run *run) {
     return has_obstacle(subject, run) ? CAUSE_ALIASING : CAUSE_ALIGNMENT;
 }
 
-// Each of these ends where a copy through an aligned type begins, which is the one spelling that
-// gave a wide access for every element type and architecture tried.
+// All lead to a copy through an aligned type: __builtin_assume_aligned does not widen every element
+// type on every architecture.
 static const char *const FIRST_STEPS[CAUSE_COUNT] = {
     [CAUSE_ALIGNMENT] = "Copy",
     [CAUSE_ALIASING] = "Finish the loads before the first store, which __restrict__ pointers also "
@@ -90,7 +89,7 @@ static const char *const FIRST_STEPS[CAUSE_COUNT] = {
                      "and copy",
     [CAUSE_INDEX_WRAP] = "Index with size_t, or take a pointer to the first lane, and copy",
     [CAUSE_PINNED] = "Use one vector intrinsic or instruction, such as __ldg on a uint4 or "
-                     "ld.volatile.v4.b32, or copy",
+                     "ld.volatile.v4.b32. If plain accesses will do, copy",
     [CAUSE_UNKNOWN] = "Inspect the source to learn the cause. The usual fix is to copy",
 };
 

@@ -108,7 +108,7 @@ static gboolean record_code(Task *task, Plan *plan, GError **error) {
         return FALSE;
     for (guint i = 0; i < code->functions->len; i++) {
         const Function *function = code->functions->pdata[i];
-        if (!function->is_complete)
+        if (!function->is_complete && task->kind != PIECE_CUBIN)
             return fail(error, "the file is cut off in %s",
                         *function->symbol ? function->symbol : "its code");
     }

@@ -125,14 +125,21 @@ static int compare_lanes(gconstpointer left, gconstpointer right, gpointer by_co
     return order ? order : ORDER(a->offset, b->offset); // the sort is stable
 }
 
+// Merging atomic loads or stores would change their meaning.
+static gboolean is_lane(const Site *site) {
+    static const char *const ORDERINGS[] = {"relaxed", "acquire", "release"};
+    for (gsize i = 0; i < G_N_ELEMENTS(ORDERINGS); i++)
+        if (opcode_has(site->instruction->opcode, ORDERINGS[i]))
+            return FALSE;
+    Op op = site_access(site).op;
+    return site_may_be_global(site) && (op == OP_LOAD || op == OP_STORE) && site_bytes(site);
+}
+
 GPtrArray *lanes_of_sites(const GArray *sites, gboolean by_condition) {
     GPtrArray *lanes = g_ptr_array_new();
-    for (guint i = 0; i < sites->len; i++) {
-        const Site *site = site_at(sites, i);
-        Op op = site_access(site).op;
-        if (site_may_be_global(site) && (op == OP_LOAD || op == OP_STORE) && site_bytes(site))
-            g_ptr_array_add(lanes, (gpointer)site);
-    }
+    for (guint i = 0; i < sites->len; i++)
+        if (is_lane(site_at(sites, i)))
+            g_ptr_array_add(lanes, (gpointer)site_at(sites, i));
     g_ptr_array_sort_with_data(lanes, compare_lanes, GINT_TO_POINTER(by_condition));
     return lanes;
 }

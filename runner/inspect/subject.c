@@ -5,7 +5,7 @@
 
 const CauseText CAUSES[CAUSE_COUNT] = {
     [CAUSE_MISALIGNED] = {"misaligned", "An access is misaligned whatever the pointer, and faults"},
-    [CAUSE_ALIGNMENT] = {"alignment", "The compiler has not been told that they are aligned"},
+    [CAUSE_ALIGNMENT] = {"alignment", "No claim that they are aligned reaches these accesses"},
     [CAUSE_ALIASING] = {"aliasing", "An access that may touch the same memory stands between them"},
     [CAUSE_BRANCH] = {"branch", "The lanes sit under different conditions"},
     [CAUSE_INDEX_WRAP] = {"index-wrap", "An unsigned 32-bit index may wrap between lanes"},

@@ -150,6 +150,14 @@ KERNEL none_adjacent_atomics(float *p) {
     for (int k = 0; k < 4; k++)
         atomicAdd(p + 4 * THREAD + k, 1.f);
 }
+KERNEL none_acquiring_loads(const unsigned *flags, unsigned *out) {
+    unsigned sum = 0, x;
+    for (int k = 0; k < 4; k++) {
+        asm volatile("ld.acquire.gpu.u32 %0, [%1];" : "=r"(x) : "l"(flags + 4 * THREAD + k));
+        sum += x;
+    }
+    out[THREAD] = sum;
+}
 KERNEL none_small_records(const float2 *a, const __half2 *b, uchar4 *out) {
     float2 x = a[THREAD], y = __half22float2(b[THREAD]);
     out[THREAD] = make_uchar4(x.x, x.y, y.x, y.y);

@@ -4,6 +4,7 @@ import argparse
 import re
 import warnings
 from pathlib import Path
+from typing import Any
 
 import kernel_tuner
 import numpy as np
@@ -23,6 +24,11 @@ def read_kernels(folder: Path) -> dict[str, Sources]:
         source = path.read_text().replace(path.stem, "variant")
         kernels.setdefault(dtype, {})[int(width[1:]), int(claim[1:])] = source
     return kernels
+
+
+def outputs_equal(answer: list[Any], result: list[Any], atol: float | None = None) -> bool:
+    """Spares Kernel Tuner its default comparison, which goes through floating point."""
+    return bool(np.array_equal(answer[1], result[1]))
 
 
 def tune(sources: Sources, verify: bool) -> int:
@@ -51,6 +57,7 @@ def tune(sources: Sources, verify: bool) -> int:
         grid_div_x=["block_size_x", "WIDTH"],
         restrictions=[f"CLAIM <= WIDTH * {size}"],
         answer=answer,
+        verify=outputs_equal if verify else None,
         quiet=True,
         **BACKEND,
     )

@@ -5,7 +5,7 @@
 #include "runner/compile/versions.h"
 
 // A small batch is mostly start-up, and a large one holds back the measuring and takes memory.
-enum { SMALLEST_BATCH = 8, LARGEST_BATCH = 48 };
+enum { SMALLEST_AIM = 8, LARGEST_AIM = 64 };
 
 struct Compiler {
     Toolkit *toolkit;
@@ -194,15 +194,16 @@ static Family *family_of(const Compiler *compiler, GHashTable *families, const U
     return family;
 }
 
-// Cuts each family into equal batches, and queues each when the order reaches its first unit.
+// Cuts each family into equal batches near one size, and queues each when the order reaches its
+// first unit.
 static void queue_batches(Compiler *compiler, GHashTable *families, guint missed) {
-    guint most = CLAMP(missed / (guint)compiler->jobs + 1, SMALLEST_BATCH, LARGEST_BATCH);
+    guint aim = CLAMP(missed / (guint)compiler->jobs + 1, SMALLEST_AIM, LARGEST_AIM);
     g_autoptr(GHashTable) by_first_unit = g_hash_table_new(NULL, NULL);
     GHashTableIter each;
     g_hash_table_iter_init(&each, families);
     for (gpointer family; g_hash_table_iter_next(&each, NULL, &family);) {
         GPtrArray *units = ((Family *)family)->missed;
-        guint count = (units->len + most - 1) / most;
+        guint count = units->len ? MAX((units->len + aim / 2) / aim, 1) : 0;
         for (guint i = 0; i < count; i++) {
             GPtrArray *batch = slice(units, units->len * i / count, units->len * (i + 1) / count);
             g_hash_table_insert(by_first_unit, batch->pdata[0], batch);

@@ -56,9 +56,10 @@ EMBEDDED = \
 	templates/lib/host.lua templates/lib/job.lua templates/lib/lowering.lua \
 	templates/lib/page.lua templates/lib/repeatable.lua templates/lib/schema.lua \
 	templates/lib/sweep.lua \
-	templates/studies/float3.lua templates/studies/inflight.lua templates/studies/matrix.lua \
-	templates/studies/offset.lua templates/studies/overclaim.lua \
-	templates/studies/puzzle.lua templates/studies/spelling.lua templates/studies/struct.lua
+	templates/studies/float3.lua templates/studies/inflight.lua templates/studies/lookup.lua \
+	templates/studies/matrix.lua templates/studies/offset.lua \
+	templates/studies/overclaim.lua templates/studies/puzzle.lua \
+	templates/studies/spelling.lua templates/studies/struct.lua
 nodist_libalignsweep_a_SOURCES = embedded.c
 embedded.c: $(EMBEDDED) scripts/embed Makefile
 	$(AM_V_GEN)$(SHELL) $(srcdir)/scripts/embed $(srcdir) $(EMBEDDED) >$@.tmp && mv $@.tmp $@

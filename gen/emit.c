@@ -38,9 +38,11 @@ gboolean emit_kernels(Catalog *catalog, const GPtrArray *variants, const char *f
                       gboolean with_checks, GError **error) {
     for (guint i = 0; i < variants->len; i++) {
         const Variant *variant = variants->pdata[i];
+        gboolean opens_study =
+            i == 0 || ((Variant *)variants->pdata[i - 1])->study != variant->study;
         g_autoptr(json_t) source = variant_source(catalog, variant, error);
         g_autoptr(json_t) job = source ? variant_job(catalog, variant, NULL, error) : NULL;
-        if (!job || (variant->index == 0 && !emit_headers(folder, variant->study, error)) ||
+        if (!job || (opens_study && !emit_headers(folder, variant->study, error)) ||
             !emit(folder, field_text(variant->study, "name"), variant->kernel, ".cu",
                   json_string_value(source), error) ||
             (with_checks && !emit_check(folder, json_object_get(job, "checker"), error)))

@@ -32,6 +32,7 @@ static void add_names(json_t *names, const json_t *objects) {
 static json_t *studies_named(const Catalog *catalog, const json_t *names, GError **error) {
     json_t *every = catalog_studies(catalog);
     g_autoptr(json_t) studies = json_array();
+    gboolean wants_all = FALSE;
     size_t i;
     json_t *item;
     json_array_foreach(every, i, item) {
@@ -40,8 +41,10 @@ static json_t *studies_named(const Catalog *catalog, const json_t *names, GError
     }
     json_array_foreach(names, i, item) {
         const char *name = json_string_value(item);
-        if (g_str_equal(name, "all"))
-            return json_deep_copy(every);
+        if (g_str_equal(name, "all")) {
+            wants_all = TRUE;
+            continue;
+        }
         if (!catalog_find_study(catalog, name)) {
             g_autoptr(json_t) known = json_array();
             add_names(known, every);
@@ -50,7 +53,7 @@ static json_t *studies_named(const Catalog *catalog, const json_t *names, GError
         }
         add_once(studies, catalog_find_study(catalog, name));
     }
-    return json_deep_copy(studies);
+    return json_deep_copy(wants_all ? every : studies);
 }
 
 static json_t *choice_spelled(const json_t *choices, const char *spelling) {

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 
-enum { MOST_POINTS = 50000 };
+enum { MOST_POINTS = 20000 };
 
 static void variant_free(gpointer data) {
     Variant *variant = data;
@@ -26,26 +26,43 @@ static char *name_part(const json_t *axis, const json_t *value) {
     return g_strconcat("_", field_text(axis, "prefix"), text, NULL);
 }
 
+// For each axis, {the name part of a choice: its rank}.
+static json_t *rank_choices(const json_t *study) {
+    json_t *ranks = json_array();
+    size_t i, k;
+    json_t *axis, *choice;
+    json_array_foreach(json_object_get(study, "axes"), i, axis) {
+        json_array_append_new(ranks, json_object());
+        json_array_foreach(json_object_get(axis, "choices"), k, choice) {
+            g_autofree char *part = name_part(axis, choice);
+            json_object_set_new(json_array_get(ranks, i), part, json_integer((json_int_t)k));
+        }
+    }
+    return ranks;
+}
+
 // Point number `point` of `count`, read as a number whose digits are the axes.
-static Variant *variant_at(json_t *study, size_t point, size_t count) {
+static Variant *variant_at(json_t *study, const json_t *ranks, size_t point, size_t count) {
     GString *name = g_string_new(field_text(study, "name"));
     GString *kernel = g_string_new(name->str);
     json_t *axes = json_object();
+    guint64 index = 0;
     size_t i;
     json_t *axis;
     json_array_foreach(json_object_get(study, "axes"), i, axis) {
-        json_t *values = json_object_get(axis, "values");
+        json_t *values = json_object_get(axis, "values"), *rank = json_array_get(ranks, i);
         count /= json_array_size(values);
         json_t *value = json_array_get(values, point / count % json_array_size(values));
         json_object_set(axes, field_text(axis, "name"), value);
         g_autofree char *part = name_part(axis, value);
+        index = index * json_object_size(rank) + field_integer(rank, part);
         g_string_append(name, part);
         if (!json_is_true(json_object_get(axis, "runtime")))
             g_string_append(kernel, part);
     }
     Variant *variant = g_new(Variant, 1);
     *variant = (Variant){g_string_free(name, FALSE), g_string_free(kernel, FALSE),
-                         json_incref(study), axes, 0};
+                         json_incref(study), axes, (gint64)index};
     return variant;
 }
 
@@ -62,10 +79,9 @@ static gboolean expand_study(Catalog *catalog, json_t *study, GPtrArray *variant
     if (count > MOST_POINTS)
         return fail(error, "%s: the axes multiply to %.0f points, and the limit is %d",
                     field_text(study, "file"), count, MOST_POINTS);
-    guint first = variants->len;
+    g_autoptr(json_t) ranks = rank_choices(study);
     for (size_t point = 0; point < (size_t)count; point++) {
-        Variant *variant = variant_at(study, point, (size_t)count);
-        variant->index = variants->len - first;
+        Variant *variant = variant_at(study, ranks, point, (size_t)count);
         g_ptr_array_add(variants, variant);
         g_autoptr(json_t) accepted = call_study(catalog, variant, "accept", NULL, error);
         if (!accepted)

@@ -8,7 +8,7 @@ typedef struct {
     char *kernel;  // the name without the run-time axes
     json_t *study; // as select_studies returns it
     json_t *axes;
-    guint index; // among the study's variants
+    gint64 index; // its rank among all that the axes' choices allow, so the same in any selection
 } Variant;
 
 // An array of Variant, the last axis changing fastest.

@@ -18,14 +18,12 @@ static const struct {
     {"puzzle", {{"_aligned", 2000}}, "From DRAM, aligned is 2.0× as fast as unaligned."},
     {"puzzle", {{"_aligned", 800}}, "From L2, aligned is 20% slower than unaligned."},
     {"puzzle", {{"_aligned", 1005}}, "From DRAM, aligned is level with unaligned."},
-    {"matrix",
-     {{"_f16_w8_a2$", 250}},
-     "matters most for f16: at width 8, claim 16 is 4.0× as fast as claim 2."},
-    {"matrix", {{"_f16_w8_a2$", 250}}, "slower than staying scalar for f16."},
+    {"matrix", {{"_f16_w8_a2$", 250}}, "from DRAM, the claim matters most for f16 (4.0× as fast)"},
+    {"matrix", {{"_f16_w8_a2$", 250}}, "wide is slower than scalar for f16."},
     {"matrix",
      {{"f64_w2_a16", 500}},
      "10 of 11 dtypes come within 3% of a plain copy from DRAM (f64 50%)"},
-    {"matrix", {{"_a16", 1005}}, "From DRAM, a missing claim costs u8, i8,"},
+    {"matrix", {{"_a16", 1005}}, "from DRAM, the claim changes nothing measurable for u8, i8,"},
     {"offset",
      {{"_o(0|128|256)$", 1100}},
      "moving the input shows a period of 128 bytes (+10.0% at 128)"},
@@ -176,6 +174,26 @@ START_TEST(different_outputs_are_not_called_identical) {
     assert_lacks(report, "identical output");
 }
 
+START_TEST(a_partial_claim_is_not_taken_for_a_full_one) {
+    g_autoptr(json_t) results = example_of("matrix");
+    for (size_t i = json_array_size(records_of(results)); i-- > 0;)
+        if (field_integer(json_object_get(json_array_get(records_of(results), i), "axes"),
+                          "claim") > 2)
+            json_array_remove(records_of(results), i);
+    g_autofree char *report = report_of(results);
+    assert_contains(report, "A higher claim");
+    assert_lacks(report, "16-byte vectors");
+}
+
+START_TEST(runs_of_other_sizes_are_not_compared) {
+    g_autoptr(json_t) results = example_of("puzzle");
+    json_t *run = run_at(record_named(results, "puzzle_aligned"), "dram");
+    json_object_set_new(run, "footprint", json_integer(4 * field_integer(run, "footprint")));
+    g_autofree char *report = report_of(results);
+    assert_contains(report, "From L2, aligned");
+    assert_lacks(report, "From DRAM, aligned");
+}
+
 // Shards, narrowed axes and failures leave any subset of a study's records.
 START_TEST(every_report_copes_with_missing_and_failed_records) {
     g_autofree char *text = read_file(source_path("examples/h100/results.json"));
@@ -198,9 +216,7 @@ START_TEST(every_report_copes_with_missing_and_failed_records) {
 START_TEST(the_example_fits_100_columns) {
     g_auto(Outcome) report = ALIGNSWEEP("report", source_path("examples/h100"));
     assert_exit(report, 0);
-    g_auto(GStrv) lines = g_strsplit(report.out, "\n", -1);
-    for (char **line = lines; *line; line++)
-        ck_assert_msg(g_utf8_strlen(*line, -1) <= 100, "too long: %s", *line);
+    assert_fits_100_columns(report.out);
 }
 
 int main(void) {
@@ -209,6 +225,8 @@ int main(void) {
     tcase_add_loop_test(tests, nothing_is_claimed_inside_the_noise, 0, G_N_ELEMENTS(SPEEDS));
     tcase_add_loop_test(tests, the_answer_follows_the_facts, 0, G_N_ELEMENTS(FACTS));
     tcase_add_loop_test(tests, the_hit_rate_is_explained_only_if_it_falls, 0, 2);
+    tcase_add_test(tests, a_partial_claim_is_not_taken_for_a_full_one);
+    tcase_add_test(tests, runs_of_other_sizes_are_not_compared);
     tcase_add_test(tests, different_outputs_are_not_called_identical);
     tcase_add_loop_test(tests, every_report_copes_with_missing_and_failed_records, 0, 20);
     tcase_add_test(tests, the_example_fits_100_columns);

@@ -4,6 +4,7 @@
 static const char *const BAD_USAGE[][2] = {
     {"--nope", "Unknown option --nope"},
     {"matrx", "no study 'matrx'; choose from: puzzle, matrix,"},
+    {"all matrx", "no study 'matrx'"},
     {"--dtype f31", "dtype 'f31' is not one of: u8, i8, e4m3,"},
     {"--dtype ''", "dtype '' is not one of"},
     {"--width 3", "width '3' is not one of: 1, 2, 4, 8, 16"},
@@ -63,7 +64,7 @@ START_TEST(help_version_and_list_answer) {
 START_TEST(show_marks_the_main_path_and_the_tail) {
     g_auto(Outcome) show = ALIGNSWEEP("show", "matrix_f32_w8_a32", "--arch", "sm_90,sm_100");
     assert_exit(show, 0);
-    assert_contains(show.out, "struct alignas(32) Vector");
+    assert_contains(show.out, "struct alignas(32) Packet");
     assert_contains(show.out, "> ld.global.nc.v4.f32");
     assert_contains(show.out, "> LDG.E.128");
     assert_contains(show.out, "~ LDG.E.CONSTANT");

@@ -77,6 +77,30 @@ START_TEST(a_false_size_or_alignment_is_caught) {
     assert_contains(run.out, "dtype liar declares a false size or align");
 }
 
+static const char *const USERS_DTYPES[] = {
+    "return { ctype = 'uint16_t', size = 2, align = 2, include = 'stdint.h' }",
+    "return { ctype = '__int128', size = 16, align = 16 }",
+    "return { ctype = 'Vector', size = 8, align = 4, declare = 'struct Vector { int8_t a; float b; };' }",
+    "return { ctype = 'Big', size = 64, align = 64, declare = 'struct alignas(64) Big { int a[16]; };' }",
+};
+
+START_TEST(common_types_compile_and_fit_the_terminal) {
+    write_file("t/dtypes/mine.lua", USERS_DTYPES[_i]);
+    g_auto(Outcome) run = ALIGNSWEEP("matrix", "--no-run", "--templates", "t", "--dtype", "mine");
+    assert_exit(run, 0);
+    assert_contains(run.out, "claim 32");
+    assert_fits_100_columns(run.out);
+}
+
+START_TEST(a_broken_reference_shows_without_a_gpu) {
+    write_file("t/dtypes/mine.lua",
+               "return { ctype = 'int', size = 4, align = 4, make = 'nonsense' }");
+    g_auto(Outcome) run =
+        ALIGNSWEEP("matrix", "--no-run", "--templates", "t", "--dtype", "mine", "--width", "1");
+    assert_exit(run, 1);
+    assert_contains(run.out, "in the job's reference or inputs");
+}
+
 START_TEST(without_a_disassembler_there_is_ptx_and_advice) {
     g_autoptr(json_t) cached_with_sass = RESULTS(0, "puzzle", "--no-run");
     g_setenv("ALIGNSWEEP_NVDISASM", _i ? "/bin/false" : "", TRUE);
@@ -181,6 +205,9 @@ int main(void) {
     tcase_add_loop_test(tests, a_broken_kernel_does_not_sink_its_batch, 0,
                         G_N_ELEMENTS(BROKEN_KERNELS));
     tcase_add_loop_test(tests, a_false_size_or_alignment_is_caught, 0, 2);
+    tcase_add_loop_test(tests, common_types_compile_and_fit_the_terminal, 0,
+                        G_N_ELEMENTS(USERS_DTYPES));
+    tcase_add_test(tests, a_broken_reference_shows_without_a_gpu);
     tcase_add_loop_test(tests, without_a_disassembler_there_is_ptx_and_advice, 0, 2);
     tcase_add_test(tests, the_cache_serves_only_what_is_unchanged);
     tcase_add_test(tests, the_cache_sees_a_changed_header);

@@ -52,6 +52,21 @@ START_TEST(trouble_marks_one_variant_and_the_sweep_goes_on) {
     assert_status(results, "puzzle_aligned", "ok");
 }
 
+START_TEST(resuming_needs_a_gpu_and_retries_time_outs) {
+    g_setenv("FAKE_CUDA_HANG", "puzzle_scalar", TRUE);
+    g_autoptr(json_t) first =
+        RESULTS(1, "puzzle", "--set", "way=scalar", "--timeout", "0.1", "--out", "out");
+    g_unsetenv("FAKE_CUDA_HANG");
+    g_setenv("FAKE_CUDA_NO_DEVICE", "1", TRUE);
+    g_auto(Outcome) elsewhere = ALIGNSWEEP("--resume", "out");
+    assert_exit(elsewhere, 2);
+    assert_contains(elsewhere.err, "was started on a GPU");
+    g_unsetenv("FAKE_CUDA_NO_DEVICE");
+    g_autoptr(json_t) resumed = RESULTS(0, "--resume", "out");
+    ck_assert_uint_eq(json_array_size(records_of(resumed)), 1);
+    assert_status(resumed, "puzzle_scalar", "ok");
+}
+
 START_TEST(an_expected_fault_is_no_failure) {
     g_setenv("FAKE_CUDA_FAULT", "overclaim_load overclaim_store overclaim_carved", TRUE);
     g_auto(Outcome) run = ALIGNSWEEP("overclaim");
@@ -76,9 +91,11 @@ static const struct {
 
 START_TEST(a_poor_set_up_gets_a_plain_message) {
     g_setenv(SET_UPS[_i].variable, SET_UPS[_i].value, TRUE);
-    g_auto(Outcome) run = ALIGNSWEEP("puzzle", "--set", "way=aligned", SET_UPS[_i].option);
+    g_auto(Outcome) run =
+        ALIGNSWEEP("puzzle", "--set", "way=aligned", "--out", "out", SET_UPS[_i].option);
     assert_exit(run, SET_UPS[_i].status);
     assert_contains(run.err, SET_UPS[_i].message);
+    ck_assert_int_eq(g_file_test("out", G_FILE_TEST_EXISTS), SET_UPS[_i].status == 0);
 }
 
 START_TEST(a_nearly_full_gpu_gets_smaller_arrays_that_still_miss_the_l2) {
@@ -178,6 +195,7 @@ int main(void) {
     tcase_add_test(tests, the_examples_run);
     tcase_add_loop_test(tests, trouble_marks_one_variant_and_the_sweep_goes_on, 0,
                         G_N_ELEMENTS(TROUBLES));
+    tcase_add_test(tests, resuming_needs_a_gpu_and_retries_time_outs);
     tcase_add_test(tests, an_expected_fault_is_no_failure);
     tcase_add_loop_test(tests, a_poor_set_up_gets_a_plain_message, 0, G_N_ELEMENTS(SET_UPS));
     tcase_add_test(tests, a_nearly_full_gpu_gets_smaller_arrays_that_still_miss_the_l2);

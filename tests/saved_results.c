@@ -26,6 +26,9 @@ START_TEST(results_are_never_overwritten) {
     assert_contains(again.err, "out already holds results");
     g_auto(Outcome) other = ALIGNSWEEP("matrix", "--resume", "out");
     assert_exit(other, 2);
+    g_auto(Outcome) edited =
+        ALIGNSWEEP("--resume", "out", "--templates", source_path("examples/templates"));
+    assert_contains(edited.err, "other options or templates");
     g_autoptr(json_t) kept = RESULTS(0, "report", "out");
     ck_assert(json_equal(first, kept));
 }
@@ -41,6 +44,16 @@ START_TEST(shards_run_by_gnu_parallel_merge_into_the_whole) {
     ck_assert(g_str_equal(merged.out, whole.out));
     g_auto(Outcome) short_of_one = ALIGNSWEEP("report", "part1", "part3");
     assert_contains(short_of_one.out, "9 of the sweep's 13 variants");
+}
+
+START_TEST(narrowed_runs_merge_in_the_order_of_the_axes) {
+    g_autoptr(json_t) high =
+        RESULTS(0, "matrix", "--no-run", "--dtype", "f32", "--claim", "16", "--out", "a");
+    g_autoptr(json_t) low =
+        RESULTS(0, "matrix", "--no-run", "--dtype", "f32", "--claim", "4", "--out", "b");
+    g_autoptr(json_t) both = RESULTS(0, "matrix", "--no-run", "--dtype", "f32", "--claim", "16,4");
+    g_autoptr(json_t) merged = RESULTS(0, "report", "a", "b");
+    ck_assert(json_equal(records_of(merged), records_of(both)));
 }
 
 START_TEST(merging_keeps_runs_of_other_sizes) {
@@ -141,6 +154,7 @@ int main(void) {
                         G_N_ELEMENTS(FORMATS));
     tcase_add_test(tests, results_are_never_overwritten);
     tcase_add_test(tests, shards_run_by_gnu_parallel_merge_into_the_whole);
+    tcase_add_test(tests, narrowed_runs_merge_in_the_order_of_the_axes);
     tcase_add_test(tests, merging_keeps_runs_of_other_sizes);
     tcase_add_test(tests, a_full_disk_keeps_the_finished_variants);
     tcase_add_loop_test(tests, a_write_torn_anywhere_loses_only_its_record, 0, 3);

@@ -91,7 +91,7 @@ static const char *const BAD_TEMPLATES[][3] = {
      STUDY(
          "{ { name = 'a', values = sweep.range(1, 999) }, { name = 'b', values = sweep.range(1, 999) } }",
          KERNEL, JOB),
-     "studies/bad.lua: the axes multiply to 998001 points, and the limit is 50000"},
+     "studies/bad.lua: the axes multiply to 998001 points, and the limit is 20000"},
     {"studies", STUDY("{ { name = 'k', values = { 1, '1' } } }", KERNEL, JOB),
      "two variants are named bad_1"},
     {"studies", STUDY(AXES, "return sweep.fill('${nope}', v)", JOB),

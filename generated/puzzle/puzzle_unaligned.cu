@@ -5,16 +5,16 @@ static_assert(sizeof(float) == 4 && alignof(float) == 4,
 
 static __device__ float op(float x) { return x * 2 + 1; }
 
-// The claim: each vector starts at a multiple of 4 bytes.
-struct alignas(4) Vector { float lane[4]; };
+// The claim: each packet starts at a multiple of 4 bytes.
+struct alignas(4) Packet { float lane[4]; };
 
 extern "C" __global__ void puzzle_unaligned(
     const float *__restrict__ in, float *__restrict__ out, size_t n) {
   size_t first = (blockIdx.x * (size_t)blockDim.x + threadIdx.x) * 4;
   if (first + 4 <= n) {
-    Vector v = *(const Vector *)(in + first);
+    Packet v = *(const Packet *)(in + first);
     for (int k = 0; k < 4; k++) v.lane[k] = op(v.lane[k]);
-    *(Vector *)(out + first) = v;
+    *(Packet *)(out + first) = v;
   } else {
 #pragma unroll 1
     for (size_t i = first; i < n; i++) out[i] = op(in[i]); // tail

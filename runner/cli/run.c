@@ -1,4 +1,5 @@
 #include "base/error.h"
+#include "gen/template_files.h"
 #include "runner/cli/command.h"
 #include "runner/cli/options.h"
 #include "runner/cli/request.h"
@@ -95,16 +96,22 @@ static gboolean start_anew(Run *run, GError **error) {
 }
 
 // Options may be repeated from the first run. Only the toolkit and the GPU may be changed.
-static gboolean check_same_request(const Run *run, const json_t *saved, GError **error) {
+static gboolean check_same_options(const Run *run, const json_t *saved, GError **error) {
+    g_autoptr(json_t) templates = template_files_read(run->wanted.templates, error);
+    if (!templates)
+        return FALSE;
+    gboolean same =
+        !run->wanted.templates || json_equal(templates, json_object_get(run->results, "templates"));
     const char *key;
     json_t *value;
     json_object_foreach(run->request, key, value) {
-        if (!g_str_equal(key, "cuda") && !g_str_equal(key, "device") &&
-            !json_equal(value, json_object_get(saved, key)))
-            return fail(error, "%s was started with other %s; --resume needs none of its options",
-                        run->resume, key);
+        same &= g_str_equal(key, "cuda") || g_str_equal(key, "device") ||
+                json_equal(value, json_object_get(saved, key));
     }
-    return TRUE;
+    return same || fail(error,
+                        "%s was started with other options or templates; --resume takes "
+                        "them from there, so leave them out",
+                        run->resume);
 }
 
 static gboolean start_from_saved(Run *run, GError **error) {
@@ -115,8 +122,9 @@ static gboolean start_from_saved(Run *run, GError **error) {
         return FALSE;
     json_t *saved = json_object_get(run->results, "request");
     if (!saved)
-        return fail(error, "%s merges different sweeps, so there is none to resume", run->resume);
-    if (!check_same_request(run, saved, error))
+        return fail(error, "%s does not hold the request of one sweep, so it cannot be resumed",
+                    run->resume);
+    if (!check_same_options(run, saved, error))
         return FALSE;
     json_object_update(saved, run->request);
     return (run->catalog = catalog_restore(json_object_get(run->results, "templates"), error)) &&
@@ -140,6 +148,8 @@ static gboolean sweep_into_journal(Run *run, GError **error) {
     if (sweep_run(run->sweep, run->results, run->journal, &cause))
         return TRUE;
     gboolean any_saved = json_array_size(json_object_get(run->results, "variants")) > 0;
+    if (!any_saved && !run->resume)
+        journal_discard(run->journal);
     return fail(error, "%s%s", cause->message, any_saved ? g_strchomp(how_to_resume) : "");
 }
 

@@ -4,8 +4,6 @@
 #include "runner/compile/nvrtc.h"
 #include "runner/lowering/lowering.h"
 
-#define TAIL_MARK "// tail"
-
 void unit_free(Unit *unit) {
     g_free(unit->name);
     g_free(unit->source);
@@ -56,10 +54,15 @@ static char *place_of(const char *file, guint line) {
     return g_strdup_printf("%s:%u", slash ? slash + 1 : file, line);
 }
 
+static gboolean ends_in_tail_comment(char *line) {
+    char *comment = g_strrstr(line, "//");
+    return comment && g_ascii_strcasecmp(g_strstrip(comment + 2), "tail") == 0;
+}
+
 static void add_tail_lines(GHashTable *tail, const char *file, const char *text) {
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     for (guint i = 0; lines[i]; i++)
-        if (g_str_has_suffix(g_strchomp(lines[i]), TAIL_MARK))
+        if (ends_in_tail_comment(lines[i]))
             g_hash_table_add(tail, place_of(file, i + 1));
 }
 

@@ -38,6 +38,7 @@ static GPtrArray *options_for(const Functions *nvrtc, const json_t *request) {
     g_ptr_array_add(options, g_strconcat("-arch=", field_text(request, "arch"), NULL));
     g_ptr_array_add(options, g_strdup("-std=c++17"));
     g_ptr_array_add(options, g_strdup("-lineinfo"));
+    g_ptr_array_add(options, g_strdup("--device-int128"));
     const json_t *dirs = json_object_get(request, "include_dirs");
     for (size_t i = 0; i < json_array_size(dirs); i++)
         g_ptr_array_add(options,

@@ -18,18 +18,19 @@ char *machine_label(const json_t *results, gint64 machine) {
 static void add_machine(json_t *blocks, const json_t *machine) {
     const json_t *device = json_object_get(machine, "device");
     const json_t *toolkit = json_object_get(machine, "toolkit");
-    const char *disassembler = field_text(toolkit, "nvdisasm");
-    g_autofree char *tools =
-        g_strdup_printf("NVRTC %s, %s%s", field_text(toolkit, "nvrtc"),
-                        *disassembler ? "nvdisasm " : "PTX only", disassembler);
-    if (!json_is_object(device))
-        blocks_add(blocks, "text", "Lowering only, no timings: %s", tools);
-    else
-        blocks_add(blocks, "text", "%s: %s, %.0f SMs, %.0f MiB L2, pins allow %.0f GB/s. %s",
-                   field_text(device, "name"), field_text(device, "arch"),
-                   field_number(device, "multiprocessors"),
-                   field_number(device, "l2_bytes") / (1 << 20), field_number(device, "peak_gbps"),
-                   tools);
+    g_autoptr(GString) line = g_string_new(json_is_object(device) ? field_text(device, "name")
+                                                                  : "Lowering only, no timings");
+    if (json_object_get(device, "l2_bytes"))
+        g_string_append_printf(line, ": %s, %.0f SMs, %.0f MiB L2, pins allow %.0f GB/s",
+                               field_text(device, "arch"), field_number(device, "multiprocessors"),
+                               field_number(device, "l2_bytes") / (1 << 20),
+                               field_number(device, "peak_gbps"));
+    g_string_append_printf(line, ". NVRTC %s", field_text(toolkit, "nvrtc"));
+    if (*field_text(toolkit, "nvdisasm"))
+        g_string_append_printf(line, ", nvdisasm %s", field_text(toolkit, "nvdisasm"));
+    if (json_is_null(json_object_get(toolkit, "nvdisasm")))
+        g_string_append(line, ", PTX only");
+    blocks_add(blocks, "text", "%s", line->str);
 }
 
 static guint count_flagged(const json_t *records, const char *flag) {
@@ -45,7 +46,8 @@ static guint count_flagged(const json_t *records, const char *flag) {
 static void add_caveats(json_t *blocks, const json_t *results) {
     const json_t *records = json_object_get(results, "variants");
     gint64 planned = field_integer(results, "planned");
-    if (json_is_false(json_object_get(results, "complete")))
+    gboolean has_all = planned && (gint64)json_array_size(records) >= planned;
+    if (json_is_false(json_object_get(results, "complete")) && !has_all)
         blocks_add(blocks, "text", "The run was interrupted; --resume completes it.");
     if ((gint64)json_array_size(records) < planned)
         blocks_add(blocks, "text", "These are %zu of the sweep's %" G_GINT64_FORMAT " variants.",

@@ -92,14 +92,22 @@ static gboolean any_cell_has(const json_t *row, const char *field) {
     return FALSE;
 }
 
-static void put_row(const Terminal *terminal, const json_t *columns, const int *widths,
-                    const json_t *row, const char *field) {
+// The first column, and those from `from` up to `to`.
+typedef struct {
+    const json_t *columns;
+    const int *widths;
+    size_t from, to;
+} Strip;
+
+static void put_row(const Terminal *terminal, const Strip *strip, const json_t *row,
+                    const char *field) {
+    const json_t *columns = strip->columns;
     if (!any_cell_has(row, field))
         return;
-    for (size_t i = 0; i < json_array_size(columns); i++) {
+    for (size_t i = 0; i < strip->to; i = i ? i + 1 : strip->from) {
         const json_t *cell = json_array_get(row, i);
         const char *text = field_text(cell, field);
-        int slack = widths[i] - width_of(text);
+        int slack = strip->widths[i] - width_of(text);
         gboolean right = json_is_true(json_object_get(json_array_get(columns, i), "right"));
         pad(terminal, COLUMN_GAP + (right ? slack : 0));
         put(terminal, row == columns ? "dim" : field_text(cell, "tone"), text);
@@ -116,6 +124,15 @@ static void widen_for(int *widths, size_t count, const json_t *row) {
     }
 }
 
+// A table too wide for the terminal goes on in another strip below.
+static size_t strip_end(const int *widths, size_t count, size_t from) {
+    int used = COLUMN_GAP + widths[0];
+    size_t to = from;
+    while (to < count && ((used += COLUMN_GAP + widths[to]) <= TERMINAL_COLUMNS || to == from))
+        to++;
+    return to;
+}
+
 static void put_table(const Terminal *terminal, const json_t *table) {
     const json_t *columns = json_object_get(table, "columns");
     const json_t *rows = json_object_get(table, "rows");
@@ -126,10 +143,15 @@ static void put_table(const Terminal *terminal, const json_t *table) {
 
     if (*field_text(table, "title"))
         put_wrapped(terminal, "", "bold", field_text(table, "title"));
-    put_row(terminal, columns, widths, columns, "text");
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        put_row(terminal, columns, widths, json_array_get(rows, i), "text");
-        put_row(terminal, columns, widths, json_array_get(rows, i), "detail");
+    Strip strip = {columns, widths, 1, 1};
+    for (size_t count = json_array_size(columns); count && strip.from <= count;) {
+        strip.to = strip_end(widths, count, strip.from);
+        put_row(terminal, &strip, columns, "text");
+        for (size_t i = 0; i < json_array_size(rows); i++) {
+            put_row(terminal, &strip, json_array_get(rows, i), "text");
+            put_row(terminal, &strip, json_array_get(rows, i), "detail");
+        }
+        strip.from = strip.to + (strip.to == count);
     }
 }
 

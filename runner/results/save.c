@@ -159,3 +159,8 @@ gboolean journal_finish(Journal *journal, GError **error) {
     results_sort(journal->results);
     return rewrite(journal, TRUE, error);
 }
+
+void journal_discard(const Journal *journal) {
+    g_unlink(journal->path);
+    g_rmdir(journal->folder);
+}

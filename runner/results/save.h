@@ -28,6 +28,9 @@ gboolean journal_append(Journal *journal, json_t *record, GError **error);
 // Sorts the results and replaces the file with their finished form.
 gboolean journal_finish(Journal *journal, GError **error);
 
+// Removes the file, and its folder if that leaves it empty: for a run that recorded nothing.
+void journal_discard(const Journal *journal);
+
 // Writes another file beside the results.
 gboolean journal_write_file(const Journal *journal, const char *name, const GString *text,
                             GError **error);

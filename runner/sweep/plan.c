@@ -41,7 +41,9 @@ static gboolean add_task(Plan *plan, Catalog *catalog, Compiler *compiler, Task 
     task.job = source ? variant_job(catalog, task.variant, device, error) : NULL;
     if (!task.job)
         return FALSE;
-    if (runs_on(task.arch, device) && !json_object_get(task.job, "skip"))
+    task.launches = runs_on(task.arch, device) && !json_object_get(task.job, "skip");
+    // A user should learn of a broken reference before reaching a GPU.
+    if (task.launches || json_object_size(catalog_user_files(catalog)))
         task.checker = add_helper_unit(compiler, json_object_get(task.job, "checker"), task.arch);
     json_object_del(task.job, "checker");
     task.kernel = compiler_add(compiler, task.variant->kernel, json_string_value(source),

@@ -10,7 +10,8 @@ typedef struct {
     const char *arch;
     json_t *job;
     Unit *kernel;
-    Unit *checker; // NULL if it is not to be launched
+    Unit *checker; // NULL if there is no need to compile it
+    gboolean launches;
 } Task;
 
 typedef struct {

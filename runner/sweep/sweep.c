@@ -132,16 +132,17 @@ static json_t *outcome_of(Sweep *sweep, const Task *task, GError **error) {
     compiler_wait(sweep->compiler, task->kernel);
     if (task->kernel->failure)
         return outcome_with("compile-error", task->kernel->failure);
-    if (json_object_get(task->job, "skip"))
-        return outcome_with("skipped", field_text(task->job, "skip"));
-    if (!task->checker)
-        return outcome_with("compiled", NULL);
-    compiler_wait(sweep->compiler, task->checker);
-    if (task->checker->failure) {
+    if (task->checker)
+        compiler_wait(sweep->compiler, task->checker);
+    if (task->checker && task->checker->failure) {
         g_autofree char *reason =
             g_strconcat("in the job's reference or inputs: ", task->checker->failure, NULL);
         return outcome_with("compile-error", reason);
     }
+    if (json_object_get(task->job, "skip"))
+        return outcome_with("skipped", field_text(task->job, "skip"));
+    if (!task->checker || !task->launches)
+        return outcome_with("compiled", NULL);
     return measure_task(sweep, task, error);
 }
 
@@ -152,13 +153,25 @@ static gboolean record_task(Sweep *sweep, const Task *task, gint64 machine, Jour
         return FALSE;
     const Variant *variant = task->variant;
     g_autoptr(json_t) record =
-        json_pack("{ss ss ss ss sI si sO sn sn s[] s[] sn}", "name", variant->name, "kernel",
+        json_pack("{ss ss ss ss sI sI sO sn sn s[] s[] sn}", "name", variant->name, "kernel",
                   variant->kernel, "study", field_text(variant->study, "name"), "arch", task->arch,
-                  "machine", (json_int_t)machine, "index", variant->index, "axes", variant->axes,
-                  "status", "reason", "runs", "ptx", "sass");
+                  "machine", (json_int_t)machine, "index", (json_int_t)variant->index, "axes",
+                  variant->axes, "status", "reason", "runs", "ptx", "sass");
     json_object_update(record, outcome);
     json_object_update(record, task->kernel->lowering);
     return journal_append(journal, record, error);
+}
+
+// A time-out may have been the machine's fault or the limit's, so it gets another try.
+static void forget_timeouts(json_t *results) {
+    json_t *kept = json_array();
+    size_t i;
+    json_t *record;
+    json_array_foreach(json_object_get(results, "variants"), i, record) {
+        if (!field_is(record, "status", "timeout"))
+            json_array_append(kept, record);
+    }
+    json_object_set_new(results, "variants", kept);
 }
 
 static GPtrArray *tasks_left(const Sweep *sweep, const json_t *results, gint64 machine) {
@@ -177,6 +190,11 @@ static GPtrArray *tasks_left(const Sweep *sweep, const json_t *results, gint64 m
 }
 
 gboolean sweep_run(Sweep *sweep, json_t *results, Journal *journal, GError **error) {
+    const json_t *first_machine = json_array_get(json_object_get(results, "machines"), 0);
+    if (!sweep->device && json_is_object(json_object_get(first_machine, "device")))
+        return fail(error, "%s was started on a GPU, and there is none here",
+                    journal_folder(journal));
+    forget_timeouts(results);
     g_autoptr(json_t) description = json_pack(
         "{sO sO?}", "toolkit", compiler_versions(sweep->compiler), "device", sweep->device);
     gint64 machine = results_add_machine(results, description);
@@ -186,10 +204,10 @@ gboolean sweep_run(Sweep *sweep, json_t *results, Journal *journal, GError **err
 
     for (guint i = 0; i < tasks->len; i++) {
         const Task *task = tasks->pdata[i];
-        if (task->checker) {
+        if (task->launches)
             compiler_want(sweep->compiler, sweep->plan.support);
+        if (task->checker)
             compiler_want(sweep->compiler, task->checker);
-        }
         compiler_want(sweep->compiler, task->kernel);
     }
     compiler_start(sweep->compiler, sweep->worker != NULL);

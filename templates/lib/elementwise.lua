@@ -33,13 +33,13 @@ extern "C" __global__ void ${kernel}(
 ]]
 
 elementwise.VECTOR = [[
-// The claim: each vector starts at a multiple of ${claim} bytes.
-struct alignas(${claim}) Vector { ${dtype.ctype} lane[${width}]; };]]
+// The claim: each packet starts at a multiple of ${claim} bytes.
+struct alignas(${claim}) Packet { ${dtype.ctype} lane[${width}]; };]]
 
 elementwise.COPY_WHOLE = [[
-Vector v = *(const Vector *)(in + first);
+Packet v = *(const Packet *)(in + first);
 for (int k = 0; k < ${width}; k++) v.lane[k] = op(v.lane[k]);
-*(Vector *)(out + first) = v;]]
+*(Packet *)(out + first) = v;]]
 
 ---A dtype without an `op` of its own is copied.
 ---@param dtype Dtype

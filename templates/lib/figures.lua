@@ -106,14 +106,17 @@ end
 
 ---Runs of one kernel differ by about this much, however steady each one's samples are.
 local DRIFT = { dram = 0.01, l2 = 0.03, l1 = 0.03 }
+local COMPARABLE_SIZES = 1.5
 
 ---How many times as fast as `b` is `a`? Exactly 1 if they lie within each other's noise, and nil if
----either is missing or noisy, so that no finding can rest on it.
+---either is missing or noisy, or their sizes are far apart, so that no finding can rest on it.
 ---@param a Run?
 ---@param b Run?
 ---@return number?
 function figures.ratio(a, b)
   if not a or not b or a.noisy or b.noisy then return nil end
+  local sizes = (a.footprint or a.bytes) / (b.footprint or b.bytes)
+  if math.max(sizes, 1 / sizes) > COMPARABLE_SIZES then return nil end
   local ratio = a.gbps / b.gbps
   local margin = (DRIFT[a.level] or DRIFT.l2) + 3 * math.sqrt(a.noise ^ 2 + b.noise ^ 2)
   return math.abs(math.log(ratio)) > margin and ratio or 1

@@ -13,7 +13,8 @@ local LAST = 1000 -- the order of what states none
 
 ---@type Kind
 local AXIS_VALUE = { "an integer from 0 or a word of letters, digits and _", function(value)
-  return math.type(value) == "integer" and value >= 0 or type(value) == "string" and value:match("^[%w_]+$")
+  if type(value) == "number" then return math.tointeger(value) and value >= 0 end
+  return type(value) == "string" and value:match("^[%w_]+$")
 end }
 
 local AXIS = {
@@ -80,9 +81,11 @@ end
 local function check_axis(axis)
   if type(axis) == "table" and axis.name == "dtype" then axis.values = axis.values or sweep.dtype_names() end
   schema.check("an axis", axis, AXIS)
-  local choices = sweep.map(axis.choices or {}, function(value) return value end)
-  table.move(axis.values, 1, #axis.values, #choices + 1, choices)
-  axis.values, axis.choices = sweep.distinct(axis.values), sweep.distinct(choices)
+  local function whole(value) return type(value) == "number" and math.tointeger(value) or value end
+  local values, choices = sweep.map(axis.values, whole), sweep.map(axis.choices or {}, whole)
+  table.move(values, 1, #values, #choices + 1, choices)
+  if axis.choices and #sweep.filter(choices, math.type) == #choices then table.sort(choices) end
+  axis.values, axis.choices = sweep.distinct(values), sweep.distinct(choices)
   if axis.name == "dtype" then sweep.map(axis.choices, sweep.dtype) end
 end
 

@@ -47,7 +47,9 @@ function Page:table(title, columns, rows)
       return { text = name:gsub("^>", ""), right = name:sub(1, 1) == ">" }
     end),
     rows = sweep.map(rows, function(row)
-      return sweep.map(row, function(cell) return type(cell) == "table" and cell or { text = tostring(cell) } end)
+      return sweep.map(columns, function(_, index)
+        return type(row[index]) == "table" and row[index] or { text = tostring(row[index] or "") }
+      end)
     end),
   })
 end

@@ -8,8 +8,9 @@ function _G.pairs(subject)
   local keys = {}
   for key in next, subject do keys[#keys + 1] = key end
   table.sort(keys, function(a, b)
-    if type(a) == "number" and type(b) == "number" then return a < b end
-    return type(a) .. tostring(a) < type(b) .. tostring(b)
+    local kind = type(a)
+    if kind ~= type(b) then return kind < type(b) end
+    return (kind == "string" or kind == "number") and a < b
   end)
   local position = 0
   return function()

@@ -129,6 +129,9 @@ function sweep.distinct(list)
   end)
 end
 
+-- NVRTC has no stdint.h.
+local SIZED_INTEGERS = { ["8"] = "char", ["16"] = "short", ["32"] = "int", ["64"] = "long" }
+
 local SIZE_CHECK = [[
 static_assert(sizeof(${ctype}) == ${size} && alignof(${ctype}) == ${align},
               "dtype ${name} declares a false size or align");
@@ -148,7 +151,12 @@ function sweep.declare(...)
   local includes, declarations = {}, {}
   for _, dtype in ipairs { ... } do
     for _, header in ipairs(as_list(dtype.include)) do
-      includes[#includes + 1] = "#include <" .. header:match('([^%s<>"]+)[%s>"]*$') .. ">\n"
+      local name = header:match('([^%s<>"]+)[%s>"]*$')
+      if not name:find("stdint") then includes[#includes + 1] = "#include <" .. name .. ">\n" end
+    end
+    for name, sign, bits in (dtype.ctype .. " " .. (dtype.declare or "")):gmatch("%f[%w_]((u?)int(%d+)_t)") do
+      declarations[#declarations + 1] = SIZED_INTEGERS[bits]
+        and ("using %s = %ssigned %s;\n"):format(name, sign == "u" and "un" or "", SIZED_INTEGERS[bits])
     end
     if dtype.declare then declarations[#declarations + 1] = dtype.declare .. "\n" end
     declarations[#declarations + 1] = sweep.fill(SIZE_CHECK, dtype)

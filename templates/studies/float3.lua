@@ -157,11 +157,12 @@ end
 ---@param records Record[]
 ---@param page Page
 local function conclude(use, records, page)
-  local roomy, plain = figures.find(records, { layout = use == "rows" and "pitched" or "padded" }), records[1]
+  local roomy = figures.find(records, { layout = use == "rows" and "pitched" or "padded" })
+  local plain = figures.find(records, { layout = use == "rows" and "tight" or "packed" })
   for _, level in ipairs(figures.levels(records)) do
     local leaders, others = figures.leaders(records, level)
-    local ratio = roomy ~= plain and figures.ratio(figures.run(roomy, level), figures.run(plain, level))
-    if roomy and ratio then
+    local ratio = figures.ratio(figures.run(roomy, level), figures.run(plain, level))
+    if roomy and plain and ratio then
       page:finding("%s, from %s, padding %s: %s %s %s, for %s memory.%s", USES[use].title,
         figures.LEVEL_NAMES[level], ratio > 1 and "helps" or "does not help", layout_of(roomy), figures.verdict(ratio),
         layout_of(plain), memory_cost(roomy),

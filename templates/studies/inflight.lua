@@ -15,11 +15,11 @@ extern "C" __global__ void ${kernel}(
   size_t tile = blockDim.x * (size_t)${items} * ${width}, first = blockIdx.x * tile;
   if (first + tile <= n) {
     // All loads start before the first is used, and each is coalesced across the warp.
-    Vector v[${items}];
-    for (int j = 0; j < ${items}; j++) v[j] = ((const Vector *)(in + first))[j * blockDim.x + threadIdx.x];
+    Packet v[${items}];
+    for (int j = 0; j < ${items}; j++) v[j] = ((const Packet *)(in + first))[j * blockDim.x + threadIdx.x];
     for (int j = 0; j < ${items}; j++) {
       for (int k = 0; k < ${width}; k++) v[j].lane[k] = op(v[j].lane[k]);
-      ((Vector *)(out + first))[j * blockDim.x + threadIdx.x] = v[j];
+      ((Packet *)(out + first))[j * blockDim.x + threadIdx.x] = v[j];
     }
   } else {
 #pragma unroll 1

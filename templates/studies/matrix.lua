@@ -4,7 +4,7 @@ local figures = require "figures"
 local lowering = require "lowering"
 local sweep = require "sweep"
 
-local LARGEST_VECTOR = 32
+local FULL_VECTOR, LARGEST_VECTOR = 16, 32 -- bytes
 local AGREE_WITHIN = 0.05 -- dtypes this close in every cell share a table
 local FULL_SPEED = 0.97 -- of the copy ceiling
 
@@ -12,11 +12,16 @@ local FULL_SPEED = 0.97 -- of the copy ceiling
 
 ---@param record Record
 ---@return string
+local function marks_of(record)
+  return (lowering.ptx(record, "st") ~= lowering.ptx(record, "ld") and "†" or "")
+    .. (lowering.sass_differs(record) and "*" or "")
+end
+
+---@param record Record
+---@return string
 local function cell_text(record)
   if record.status ~= "ok" and record.status ~= "compiled" then return record.status end
-  local marks = (lowering.ptx(record, "st") ~= lowering.ptx(record, "ld") and "+" or "")
-    .. (lowering.sass_differs(record) and "*" or "")
-  return lowering.ptx(record, "ld") .. marks
+  return lowering.ptx(record, "ld") .. marks_of(record)
 end
 
 ---@param ours Record[]
@@ -88,94 +93,88 @@ local function tabulate(group, levels, page)
       end)) }
     end))
   for _, record in ipairs(group.records) do
-    local marks = cell_text(record):match("[+*]+$")
-    if marks then
+    local marks = marks_of(record)
+    if marks ~= "" then
       page:note("%s width %d, claim %d: %s loads %s and stores %s", marks, record.axes.width, record.axes.claim,
         record.sass and "the SASS" or "it", lowering.final(record, "ld"), lowering.final(record, "st"))
     end
   end
 end
 
----For each dtype, its fully claimed vector nearest 16 bytes and the same vector least claimed.
+---Each dtype's 16-byte vector: with its element's claim, and fully claimed. Either may be missing.
 ---@param records Record[]
----@return { dtype: string, loose: Record, tight: Record, scalar: Record? }[]
-local function extremes(records)
-  return sweep.map(figures.groups(records, "dtype"), function(dtype)
-    local pair
-    for _, width in ipairs(figures.groups(dtype.records, "width")) do
-      local loose, tight = width.records[1], width.records[#width.records]
-      if loose ~= tight and (not pair or tight.axes.claim <= 16) then pair = { loose = loose, tight = tight } end
-    end
-    return pair and { dtype = dtype.value, loose = pair.loose, tight = pair.tight,
-      scalar = figures.find(dtype.records, { width = 1 }) }
+---@return { dtype: string, loose: Record?, tight: Record?, scalar: Record? }[]
+local function full_vectors(records)
+  return sweep.map(sweep.dtypes, function(dtype)
+    local own, width = figures.where(records, { dtype = dtype.name }), FULL_VECTOR // dtype.size
+    return FULL_VECTOR % dtype.size == 0 and {
+      dtype = dtype.name,
+      loose = dtype.align < FULL_VECTOR and figures.find(own, { width = width, claim = dtype.align }) or nil,
+      tight = figures.find(own, { width = width, claim = FULL_VECTOR }),
+      scalar = width > 1 and figures.find(own, { width = 1, claim = dtype.align }) or nil,
+    }
   end)
 end
 
 ---@param records Record[]
 ---@param page Page
 local function conclude_lowering(records, page)
-  local raised, helped, idle = 0, 0, {}
+  local steps, idle = 0, {}
   for index = 2, #records do
     local below, record = records[index - 1], records[index]
-    if below.axes.dtype == record.axes.dtype and below.axes.width == record.axes.width
-      and lowering.count(below, "ld") * lowering.count(record, "ld") > 0 then
-      raised = raised + 1
-      if lowering.count(record, "ld") < lowering.count(below, "ld") then helped = helped + 1
-      else table.insert(idle, record) end
+    local before, after = lowering.count(below, "ld"), lowering.count(record, "ld")
+    if below.axes.dtype == record.axes.dtype and below.axes.width == record.axes.width and before * after > 0 then
+      steps = steps + 1
+      if after >= before then table.insert(idle, record) end
     end
   end
-  if raised == 0 then return end
+  if steps == 0 then return end
   local exceptions = sweep.map(figures.groups(idle, "claim"), function(claim)
-    return ("claim %d on %s"):format(claim.value, figures.list(figures.values(claim.records, "dtype")))
+    local vectors = sweep.map(claim.records, function(record) return record.axes.dtype .. "×" .. record.axes.width end)
+    return ("claim %d on %s"):format(claim.value, table.concat(vectors, ", "))
   end)
-  page:finding("A higher claim gave fewer loads in %d of %d steps.%s", helped, raised,
-    #idle > 0 and " The idle steps are at " .. table.concat(exceptions, "; ") .. "." or "")
+  page:finding("A higher claim gave fewer loads in %d of %d steps.%s", steps - #idle, steps, #idle == 0 and ""
+    or " Not so: " .. table.concat(exceptions, "; ") .. ". The study `spelling` tries other ways to state it.")
 end
 
 ---@param records Record[]
 ---@param level string
 ---@param page Page
 local function conclude_speed(records, level, page)
-  local from, worst, free, backfires = figures.LEVEL_NAMES[level], nil, {}, {}
-  for _, pair in ipairs(extremes(records)) do
-    local loose = figures.run(pair.loose, level)
-    local gain = figures.ratio(figures.run(pair.tight, level), loose)
-    if gain == 1 then table.insert(free, pair.dtype) end
-    if gain and gain > (worst and worst.gain or 1) then worst = { gain = gain, pair = pair } end
-    if (figures.ratio(loose, figures.run(pair.scalar, level)) or 1) < 1 then table.insert(backfires, pair.dtype) end
+  local worst, free, backfires = nil, {}, {}
+  for _, vector in ipairs(full_vectors(records)) do
+    local loose = figures.run(vector.loose, level)
+    local gain = figures.ratio(figures.run(vector.tight, level), loose)
+    if gain == 1 then table.insert(free, vector.dtype) end
+    if gain and gain > (worst and worst.gain or 1) then worst = { gain = gain, dtype = vector.dtype } end
+    if (figures.ratio(loose, figures.run(vector.scalar, level)) or 1) < 1 then table.insert(backfires, vector.dtype) end
   end
-  local sentences = {}
+  local clauses = {}
   if worst then
-    local tight = worst.pair.tight.axes
-    table.insert(sentences, ("the claim matters most for %s: at width %d, claim %d %s claim %d."):format(
-      tight.dtype, tight.width, tight.claim, figures.verdict(worst.gain), worst.pair.loose.axes.claim))
+    table.insert(clauses, ("matters most for %s (%s)"):format(worst.dtype, figures.change(worst.gain)))
   end
-  if #free > 0 then
-    table.insert(sentences, ("%s claim costs %s nothing measurable."):format(
-      worst and "A missing" or "a missing", figures.list(free)))
-  end
-  if #sentences > 0 then page:finding("From %s, %s", from, table.concat(sentences, " ")) end
-  if #backfires > 0 then
-    page:finding("From %s, going wide without the claim is slower than staying scalar for %s.", from,
-      figures.list(backfires))
-  end
+  if #free > 0 then table.insert(clauses, "changes nothing measurable for " .. figures.list(free)) end
+  if #clauses == 0 then return end
+  page:finding("For 16-byte vectors from %s, the claim %s.%s", figures.LEVEL_NAMES[level],
+    table.concat(clauses, ", and "),
+    #backfires > 0 and " Without it, wide is slower than scalar for " .. figures.list(backfires) .. "." or "")
 end
 
 ---@param records Record[]
 ---@param level string
 ---@param page Page
 local function conclude_ceiling(records, level, page)
-  local dtypes, reached = extremes(records), 0
-  local short = sweep.map(dtypes, function(pair)
-    local run = figures.run(pair.tight, level)
+  local timed, reached = 0, 0
+  local short = sweep.map(full_vectors(records), function(vector)
+    local run = figures.run(vector.tight, level)
     if not run or run.noisy or not run.ceiling_gbps then return nil end
     local share = run.gbps / run.ceiling_gbps
-    if share + 3 * run.noise < FULL_SPEED then return ("%s %.0f%%"):format(pair.dtype, 100 * share) end
-    if share >= FULL_SPEED then reached = reached + 1 end
+    timed, reached = timed + 1, reached + (share >= FULL_SPEED and 1 or 0)
+    return share + 3 * run.noise < FULL_SPEED and ("%s %.0f%%"):format(vector.dtype, 100 * share)
   end)
   if reached + #short == 0 then return end
-  page:finding("Fully claimed, %d of %d dtypes come within %.0f%% of a plain copy from %s%s.", reached,
-    #dtypes, 100 * (1 - FULL_SPEED), figures.LEVEL_NAMES[level],
+  page:finding("With fully claimed 16-byte vectors, %d of %d dtypes come within %.0f%% of a plain copy from %s%s.",
+    reached, timed, 100 * (1 - FULL_SPEED), figures.LEVEL_NAMES[level],
     #short > 0 and " (" .. table.concat(short, ", ") .. ")" or "")
 end
 
@@ -191,7 +190,8 @@ return {
   },
   accept = function(v)
     local bytes = v.width * v.dtype.size
-    return (bytes <= LARGEST_VECTOR or v.width == 1) and v.claim >= v.dtype.align and bytes % v.claim == 0
+    return (bytes <= LARGEST_VECTOR or v.width == 1) and bytes % v.claim == 0
+      and v.claim >= math.min(v.dtype.align, LARGEST_VECTOR)
   end,
   kernel = elementwise.kernel,
   job = function(v) return elementwise.job(v) end,
@@ -199,7 +199,7 @@ return {
     local levels = figures.levels(records)
     local names = sweep.map(levels, function(level) return figures.LEVEL_NAMES[level] end)
     page:text("A cell is a thread's loads in the PTX: how many, their vector suffix, and the bits of each. "
-      .. "Stores and SASS match unless marked + or *.%s",
+      .. "Stores and SASS match unless marked † or *.%s",
       #levels > 0 and " Below it: GB/s from " .. table.concat(names, " / ") .. "." or "")
     page:ceilings(records)
     for _, group in ipairs(group_dtypes(records, levels)) do tabulate(group, levels, page) end

@@ -10,7 +10,7 @@ local CARVE = "in += " .. CARVED_AT .. "; // one allocation holds two arrays, an
 
 local UNUSED = [[
 // The claim is made, but nothing here needs it.
-const Vector &from = *(const Vector *)(in + first);
+const Packet &from = *(const Packet *)(in + first);
 for (int k = 0; k < 4; k++) out[first + k] = op(((const volatile float *)from.lane)[k]);]]
 
 ---@type table<string, { label: string, in_offset?: integer, out_offset?: integer, first?: string, body?: string }>

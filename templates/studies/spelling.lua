@@ -21,8 +21,8 @@ for (int k = 0; k < ${width}; k++) lanes[k] = op(lanes[k]);
 memcpy(&bits, lanes, 16);
 *(uint4 *)(out + first) = bits;]] },
   lanes = { label = "aligned struct, lane by lane", types = elementwise.VECTOR, body = [[
-const Vector &from = *(const Vector *)(in + first);
-Vector &to = *(Vector *)(out + first);
+const Packet &from = *(const Packet *)(in + first);
+Packet &to = *(Packet *)(out + first);
 for (int k = 0; k < ${width}; k++) to.lane[k] = op(from.lane[k]);]] },
   assume = { label = "__builtin_assume_aligned", types = "using Element = ${dtype.ctype};", body = [[
 auto from = (const Element *)__builtin_assume_aligned(in, 16) + first;
@@ -100,7 +100,9 @@ end
 ---@param page Page
 local function conclude(records, page)
   local always, sometimes, never = {}, {}, {}
-  for _, way in ipairs(figures.groups(records, "way")) do
+  local compiled = sweep.filter(records, function(record) return record.status ~= "compile-error" end)
+  if #compiled == 0 then return end
+  for _, way in ipairs(figures.groups(compiled, "way")) do
     local wide = #sweep.filter(way.records, is_wide)
     local label = SPELLINGS[way.value].label
     if wide == #way.records then table.insert(always, way.value)

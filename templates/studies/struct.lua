@@ -88,9 +88,10 @@ local function explain_hit_rate(plain, aligned, level, page)
     return page:finding("The L1 hit rate does not fall with __align__: %.0f%% plain, %.0f%% aligned.",
       before.hit_rate, after.hit_rate)
   end
-  page:finding("The L1 hit rate falls from %.0f%% to %.0f%% with __align__. The plain struct's hits are waste: its "
-    .. "%s loads ask for each sector again, and the aligned struct's %s asks once.",
-    before.hit_rate, after.hit_rate, lowering.final(plain, "ld"), lowering.final(aligned, "ld"))
+  local why = after.hit_rate >= 5 and "" or (" The plain struct's hits are waste: its %s loads ask for each sector "
+    .. "again, and the aligned struct's %s asks once.")
+    :format(lowering.final(plain, "ld"), lowering.final(aligned, "ld"))
+  page:finding("The L1 hit rate falls from %.0f%% to %.0f%% with __align__.%s", before.hit_rate, after.hit_rate, why)
 end
 
 ---@param members integer
@@ -134,7 +135,8 @@ return {
       label = function(record) return ("%d, %s"):format(record.axes.members, LAYOUTS[record.axes.layout]) end,
     })
     for _, members in ipairs(figures.groups(records, "members")) do conclude(members.value, members.records, page) end
-    local plain, aligned = figures.find(records, { layout = "plain" }), figures.find(records, { layout = "aligned" })
+    local fewest = figures.where(records, { members = records[1].axes.members })
+    local plain, aligned = figures.find(fewest, { layout = "plain" }), figures.find(fewest, { layout = "aligned" })
     if plain and aligned then explain_hit_rate(plain, aligned, figures.levels(records)[1], page) end
   end,
 }

@@ -62,3 +62,9 @@ char *unwrapped(const char *text) {
     g_autoptr(GRegex) spaces = g_regex_new("\\s+", 0, 0, NULL);
     return g_regex_replace_literal(spaces, text, -1, 0, " ", 0, NULL);
 }
+
+void assert_fits_100_columns(const char *text) {
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    for (char **line = lines; *line; line++)
+        ck_assert_msg(g_utf8_strlen(*line, -1) <= 100, "too long: %s", *line);
+}

@@ -27,5 +27,7 @@ gint64 bits_moved(const json_t *record, const char *level, const char *op);
 // The planted flaws of tests/data/planted are each caught, on whichever driver is in use.
 void assert_planted_flaws_are_caught(void);
 
+void assert_fits_100_columns(const char *text);
+
 // Text with each run of white space as one space, so that wrapped sentences can be found.
 char *unwrapped(const char *text);

@@ -67,7 +67,8 @@ static gboolean print_json(const json_t *kernels, GError **error) {
     g_string_printf(text, "{\"format\": %d, \"kernels\": [", INSPECTION_FORMAT);
     for (size_t i = 0; i < json_array_size(kernels); i++) {
         g_autofree char *line = json_to_line(json_array_get(kernels, i));
-        g_string_append(g_string_append(text, i ? ",\n" : "\n"), line);
+        g_string_append(text, i ? ",\n" : "\n");
+        g_string_append(text, line);
     }
     return print_text(g_string_append(text, "\n]}\n")->str, error);
 }

@@ -20,7 +20,8 @@ static char *template_name(const char *mangled) {
         char *part;
         gsize length = strtoul(at, &part, 10);
         length = strnlen(part, length);
-        g_string_append_len(g_string_append(name, name->len ? "::" : ""), part, (gssize)length);
+        g_string_append(name, name->len ? "::" : "");
+        g_string_append_len(name, part, (gssize)length);
         at = part + length;
     }
     return name->len && *at == 'I' ? g_strconcat(name->str, "<…>", NULL) : g_strdup(mangled);

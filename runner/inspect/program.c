@@ -110,7 +110,8 @@ static void read_types(Operands *operands, const char *opcode) {
 static Operand read_word(Decoder *decoder, const char *text, gsize length) {
     if (g_ascii_isdigit(*text) || *text == '-')
         return (Operand){.constant = (gint64)strtoull(text, NULL, 0)};
-    g_string_append_len(g_string_truncate(decoder->word, 0), text, (gssize)length);
+    g_string_truncate(decoder->word, 0);
+    g_string_append_len(decoder->word, text, (gssize)length);
     return (Operand){.variable = variable_in(decoder, decoder->locals, decoder->word->str)};
 }
 

@@ -8,7 +8,7 @@ enum { LARGEST_SOURCE_MIB = 64, LONGEST_SIGNATURE_LINES = 80 };
 
 // Where installers, distributions, conda and pip put CUDA's and the compiler's own headers.
 static const char *const SYSTEM_HEADERS[] = {
-    "*/targets/*/include/*", "*/bin/../include/*",  "*/cuda/include/*",     "*/cuda-1*/include/*",
+    "*/targets/*/include/*", "*/bin/..*/include/*", "*/cuda/include/*",     "*/cuda-1*/include/*",
     "/usr/include/*",        "*/include/cccl/*",    "*/include/cuda/std/*", "*/include/cuda/__*",
     "*/lib/clang/*",         "*-packages/nvidia/*", "*/triton/language/*",
 };
@@ -92,7 +92,8 @@ static char *text_before_body(Sources *sources, const Place *start) {
         }
         g_string_append_c(text, ' ');
     }
-    return g_string_free(g_string_truncate(text, 0), FALSE);
+    g_string_truncate(text, 0);
+    return g_string_free(text, FALSE);
 }
 
 // Splits the last list in parentheses, which is the one after any __launch_bounds__.

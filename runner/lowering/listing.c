@@ -44,7 +44,8 @@ static void append_word(GString *listing, const char *word, gsize size, GHashTab
     const char *added = g_string_append_len(listing, word, (gssize)size)->str + start;
     guint number = GPOINTER_TO_UINT(g_hash_table_lookup(labels, added));
     if (number) {
-        g_string_append_printf(g_string_truncate(listing, start), "L%u", number);
+        g_string_truncate(listing, start);
+        g_string_append_printf(listing, "L%u", number);
         return;
     }
     for (gsize i = 0; i < G_N_ELEMENTS(NUMBERED); i++)
@@ -73,8 +74,9 @@ static void append_instruction(GString *listing, const Instruction *instruction,
                                GHashTable *labels) {
     g_string_append_c(listing, mark);
     if (instruction->guard)
-        g_string_append(g_string_append(listing, " @"), instruction->guard);
-    g_string_append(g_string_append(listing, " "), instruction->opcode);
+        g_string_append_printf(listing, " @%s", instruction->guard);
+    g_string_append_c(listing, ' ');
+    g_string_append(listing, instruction->opcode);
     g_string_append(listing, *instruction->operands ? " " : "");
     append_words(listing, instruction->operands, labels);
     g_string_append(listing, ";\n");

@@ -49,7 +49,7 @@ def place(cell: Cell, buffers: list[torch.Tensor]) -> list[torch.Tensor]:
     arrays = [
         buffer.view(dtype).as_strided(cell.shape, (pitch, 1), offset)
         for buffer, dtype, (offset, pitch) in zip(
-            buffers, dtypes(cell), cell.placements(), strict=True
+            buffers[: 1 + cell.inputs], dtypes(cell), cell.placements(), strict=True
         )
     ]
     for array in arrays[1:]:

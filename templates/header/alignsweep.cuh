@@ -8,9 +8,10 @@
 // An element is any trivially copyable type of 1, 2, 4, 8 or 16 bytes, and a pointer need only be
 // aligned to its element. Needs C++17. Under NVRTC the file offers its device half.
 //
-// The output is cut into aligned groups of up to 16 bytes. A thread reads the aligned blocks that
-// hold a group's inputs and shifts them into place in registers. The few elements at each end,
-// where those blocks would stick out of an array, go one to a thread.
+// Each warp stores whole aligned lines. Elements of 4 bytes and more are simply dealt out to its
+// threads. Smaller ones go in groups of 16 bytes: a thread reads the aligned blocks that hold a
+// group and shifts them into place in registers. The few elements at each end, where those blocks
+// would stick out of an array, go singly.
 #pragma once
 
 #ifndef __CUDACC_RTC__
@@ -25,12 +26,8 @@ namespace alignsweep {
 
 template <class T, int N> struct vec {
     T lane[N];
-    ALIGNSWEEP_SHARED T &operator[](int i) {
-        return lane[i];
-    }
-    ALIGNSWEEP_SHARED const T &operator[](int i) const {
-        return lane[i];
-    }
+    ALIGNSWEEP_SHARED T &operator[](int i) { return lane[i]; }
+    ALIGNSWEEP_SHARED const T &operator[](int i) const { return lane[i]; }
 };
 
 // Row r starts at data + r * pitch.
@@ -47,24 +44,24 @@ enum strategy { elements = 0, shift4 = 4, shift8 = 8, shift16 = 16 };
 
 struct tuning {
     strategy how;
-    int items; // groups a thread
-    int block; // threads a block
+    int items, block; // groups a thread, and threads a block
 };
 
-// ---- Tuning, for an H100 unless marked. `alignsweep header --from` rewrites `l2` and `dram`.
-// A job's level goes by the bytes it reads plus writes; its row by its least aligned element.
-enum level { overlapped, l2, dram };
-constexpr size_t most_overlapped = 20 << 20, most_l2 = 64 << 20;
+// ---- Tuning, for an H100 unless marked: `alignsweep header --from` rewrites `l2` and `dram`.
+// A job's level goes by the bytes that it reads plus writes; its row by its inputs' alignment.
+enum level { quick, l2, dram };
+constexpr size_t most_quick = 24 << 20, most_resident = 44 << 20, most_l2 = 64 << 20;
 constexpr tuning tuned[5][3] = {
-    {{shift8, 1, 512}, {shift8, 4, 256}, {shift8, 1, 256}},        // 1
-    {{shift16, 1, 512}, {shift16, 4, 256}, {shift16, 1, 256}},     // 2
-    {{elements, 4, 512}, {elements, 16, 128}, {elements, 4, 256}}, // 4
-    {{elements, 2, 512}, {elements, 8, 128}, {elements, 2, 256}},  // 8
-    {{elements, 1, 512}, {elements, 4, 128}, {elements, 1, 256}},  // 16
+    {{shift8, 1, 512}, {shift8, 4, 128}, {shift8, 1, 256}}, // 1
+    {{shift16, 1, 512}, {shift8, 4, 128}, {shift16, 1, 256}}, // 2
+    {{elements, 4, 512}, {elements, 8, 128}, {elements, 4, 256}}, // 4
+    {{elements, 2, 512}, {elements, 4, 128}, {elements, 2, 256}}, // 8
+    {{elements, 1, 512}, {elements, 2, 128}, {elements, 1, 256}}, // 16
 };
-// ---- End of tuning
 
-constexpr unsigned warp = 32, sector = 32, most_narrow = 256;
+// ---- Registers and memory
+
+constexpr unsigned warp = 32, sector = 32;
 
 template <class... More> ALIGNSWEEP_SHARED constexpr int largest(int first, More... more) {
     ((first = int(more) > first ? int(more) : first), ...);
@@ -75,9 +72,7 @@ template <class... Some> ALIGNSWEEP_SHARED constexpr int smallest(Some... some) 
     return -largest(-int(some)...);
 }
 
-template <class T> ALIGNSWEEP_SHARED constexpr T ceil_div(T a, T b) {
-    return (a + b - 1) / b;
-}
+template <class T> ALIGNSWEEP_SHARED constexpr T ceil_div(T a, T b) { return (a + b - 1) / b; }
 
 ALIGNSWEEP_SHARED unsigned past_boundary(const void *p, unsigned boundary) {
     return unsigned(reinterpret_cast<size_t>(p)) % boundary;
@@ -104,20 +99,19 @@ template <int Unit, int Bytes = Unit> ALIGNSWEEP_DEVICE void read(void *to, cons
 }
 
 template <int Unit, int Bytes = Unit> ALIGNSWEEP_DEVICE void write(void *memory, const void *from) {
+    memory = __builtin_assume_aligned(memory, Unit); // by its type alone, nvcc may split a store
 #pragma unroll
     for (int i = 0; i < Bytes / Unit; i++) {
         typename access<Unit>::type unit;
         memcpy(static_cast<void *>(&unit), static_cast<const char *>(from) + i * Unit, Unit);
-        static_cast<typename access<Unit>::type *>(__builtin_assume_aligned(memory, Unit))[i] =
-            unit;
+        static_cast<decltype(unit) *>(memory)[i] = unit;
     }
 }
 
 // Room for a T, which may have no default constructor.
 template <class T> union blank {
     T value;
-    ALIGNSWEEP_DEVICE blank() {
-    }
+    ALIGNSWEEP_DEVICE blank() {}
 };
 
 // The aligned blocks of Unit bytes that hold N elements. Reading them and shifting them are two
@@ -158,7 +152,7 @@ template <class T, int N, int Unit> struct window {
 
 // Misaligned small elements are whole words but for their two ends, which add up to one word.
 template <class T, int N>
-constexpr bool has_inner_words = alignof(T)<4 && N * sizeof(T) % 4 == 0 && N * sizeof(T)> 4;
+constexpr bool has_inner_words = alignof(T) < 4 && N * sizeof(T) % 4 == 0 && N * sizeof(T) > 4;
 
 } // namespace detail
 
@@ -222,6 +216,8 @@ template <class T, int N> ALIGNSWEEP_DEVICE void store(T *p, vec<T, N> v) {
 
 namespace detail {
 
+// ---- One thread's part of a transform
+
 // Elements a group: 16 bytes of the widest operand, which keeps every access coalesced.
 template <strategy How, class... T>
 constexpr int lanes = How == elements ? 1 : 16 / largest(sizeof(T)...);
@@ -265,11 +261,8 @@ template <int Items> struct hand {
     int step, left;
 
     ALIGNSWEEP_DEVICE hand(long long from, int by, long long total)
-        : first(from), step(by), left(int(total - from < Items * by ? total - from : Items * by)) {
-    }
-    ALIGNSWEEP_DEVICE bool has(int item) const {
-        return item * step < left && (item > 0 || first >= 0);
-    }
+        : first(from), step(by), left(int(total - from < Items * by ? total - from : Items * by)) {}
+    ALIGNSWEEP_DEVICE bool has(int i) const { return i * step < left && (i > 0 || first >= 0); }
 };
 
 // Has an address worked out here, once. The compiler would redo it under each item's condition.
@@ -291,8 +284,7 @@ template <class T, int N, int Unit, int Items> struct batch {
 
     ALIGNSWEEP_DEVICE batch(const T *p, size_t apart, bool shifted)
         : skew(shifted && Unit > alignof(T) ? past_boundary(p, Unit) : 0),
-          next(pin(reinterpret_cast<const char *>(p) - skew)), stride(apart) {
-    }
+          next(pin(reinterpret_cast<const char *>(p) - skew)), stride(apart) {}
     ALIGNSWEEP_DEVICE void fetch(int i, bool wanted) {
         if (wanted)
             item[i].fetch(next, skew);
@@ -324,7 +316,7 @@ ALIGNSWEEP_DEVICE void await_previous_kernel([[maybe_unused]] int early) {
 #endif
 }
 
-// Starts all of a thread's reads, does something `meanwhile`, then computes and stores.
+// Starts all of a thread's reads, does something `meanwhile` if `busy`, then computes and stores.
 template <int N, int Items, class Extra, class Op, class Out, class... Batch>
 ALIGNSWEEP_DEVICE void run_hand(hand<Items> mine, int early, bool busy, Extra meanwhile, Op &op,
                                 Out *out, size_t stride, Batch... in) {
@@ -335,14 +327,16 @@ ALIGNSWEEP_DEVICE void run_hand(hand<Items> mine, int early, bool busy, Extra me
 #pragma unroll
     for (int i = 0; i < Items; i++)
         (in.fetch(i, mine.has(i)), ...);
-    meanwhile();
+    if (__builtin_expect(busy, 0))
+        meanwhile();
 #pragma unroll
     for (int i = 0; i < Items; i++, out += stride)
         if (mine.has(i))
             store_group<N>(op, out, in.item[i].extract(in.skew)...);
 }
 
-// The part of a row that falls to one `lane` of the `rank`th of its `warps`.
+// The part of a row that falls to one `lane` of the `rank`th of its `warps`. The last warps also
+// take the single elements.
 template <strategy How, int Items, class Op, class Out, class... In>
 ALIGNSWEEP_DEVICE void run_row(plan row, unsigned lane, unsigned rank, unsigned warps, int early,
                                Op &op, Out *out, const In *...in) {
@@ -351,14 +345,14 @@ ALIGNSWEEP_DEVICE void run_row(plan row, unsigned lane, unsigned rank, unsigned 
     const hand<Items> mine(rank * (long long)(warp * Items) + int(lane - (grouped ? 0 : row.idle)),
                            warp, row.groups);
     const long long at = mine.first * N + (grouped ? row.head : 0);
-    const bool has_singles = grouped && rank < ceil_div(row.singles, warp);
+    const unsigned from_last = warps - 1 - rank;
+    const bool has_singles = grouped && from_last < ceil_div(row.singles, warp);
     const auto singles = [&] {
-        if (__builtin_expect(has_singles, 0))
 #pragma unroll 1
-            for (size_t k = rank * warp + lane; k < row.singles; k += size_t(warps) * warp) {
-                const size_t i = k < row.head ? k : k + row.groups * N;
-                store_group<1>(op, out + i, vec<In, 1>{{in[i]}}...); // tail
-            }
+        for (size_t k = from_last * warp + lane; k < row.singles; k += size_t(warps) * warp) {
+            const size_t i = k < row.head ? k : k + row.groups * N;
+            store_group<1>(op, out + i, vec<In, 1>{{in[i]}}...); // tail
+        }
     };
     if (!grouped || row.shifted)
         run_hand<N>(mine, early, has_singles, singles, op, out + at, stride,
@@ -370,11 +364,35 @@ ALIGNSWEEP_DEVICE void run_row(plan row, unsigned lane, unsigned rank, unsigned 
 
 #ifndef __CUDACC_RTC__
 
-// No kernel has __launch_bounds__: given those, ptxas spills to fit in more blocks.
-template <strategy How, int Items, class Op, class Out, class... In>
-__global__ void flat_kernel(int early, plan row, Op op, Out *out, const In *...in) {
-    run_row<How, Items>(row, threadIdx.x, blockIdx.x * blockDim.y + threadIdx.y,
-                        gridDim.x * blockDim.y, early, op, out, in...);
+// ---- Kernels. None has __launch_bounds__: given those, ptxas spills to fit in more blocks.
+
+template <strategy How, int Items, bool Loops, class Op, class Out, class... In>
+__global__ void flat_kernel(int early, unsigned warps, plan row, Op op, Out *out, const In *...in) {
+    unsigned rank = blockIdx.x * blockDim.y + threadIdx.y;
+#pragma unroll 1
+    for (; rank < warps; rank += gridDim.x * blockDim.y) {
+        run_row<How, Items>(row, threadIdx.x, rank, warps, early, op, out, in...);
+        if (!Loops)
+            break;
+    }
+}
+
+// L2 must read a sector that is only partly written, as at the gap before row r. Asking for it
+// ahead costs far less than leaving that until it is evicted. This is a hint, not an access.
+template <class T> ALIGNSWEEP_DEVICE void prefetch_gap(pitched<T> out, size_t r, size_t cols) {
+    const size_t after = reinterpret_cast<size_t>(out.data + r * out.pitch);
+    const size_t before = after - (out.pitch - cols) * sizeof(T);
+    const auto prefetch = []([[maybe_unused]] size_t address) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+        asm volatile("cp.async.bulk.prefetch.L2.global [%0], 16;" ::"l"(address / 16 * 16));
+#endif
+    };
+    if (r == 0 || out.pitch == cols || out.pitch * sizeof(T) < sector)
+        return;
+    if (after % sector)
+        prefetch(after);
+    if (before % sector && before / sector != after / sector)
+        prefetch(before);
 }
 
 struct row_grid {
@@ -397,10 +415,11 @@ __global__ void rows_kernel(int early, row_grid grid, Op op, pitched<Out> out,
     const unsigned rank = blockIdx.x * blockDim.y + threadIdx.y, r = grid.row_of(rank);
     if (r >= grid.rows)
         return;
+    if (!early && rank == r * grid.warps && threadIdx.x == 0)
+        prefetch_gap(out, r, grid.cols);
     ((out.data += r * out.pitch), ..., (in.data += r * in.pitch));
-    const plan row = How != elements && grid.alike
-                         ? grid.first
-                         : make_plan<How, sector>(out.data, grid.cols, in.data...);
+    const bool planned = How != elements && grid.alike;
+    const plan row = planned ? grid.first : make_plan<How, sector>(out.data, grid.cols, in.data...);
     run_row<How, Items>(row, threadIdx.x, rank - r * grid.warps, grid.warps, early, op, out.data,
                         in.data...);
 }
@@ -409,100 +428,111 @@ __global__ void rows_kernel(int early, row_grid grid, Op op, pitched<Out> out,
 template <int Items, class Op, class Out, class... In>
 __global__ void columns_kernel(int early, size_t rows, Op op, pitched<Out> out,
                                pitched<const In>... in) {
-    const unsigned step = blockDim.y;
+    const unsigned col = threadIdx.x, step = blockDim.y;
     const size_t r = size_t(blockIdx.x) * (step * Items) + threadIdx.y;
-    run_hand<1>(
-        hand<Items>(r, step, rows), early, false, [] {}, op, out.data + r * out.pitch + threadIdx.x,
-        step * out.pitch,
-        batch<In, 1, alignof(In), Items>(in.data + r * in.pitch + threadIdx.x, step * in.pitch,
-                                         false)...);
+    if (!early && col < Items && r + col * step < rows)
+        prefetch_gap(out, r + col * step, blockDim.x);
+    run_hand<1>(hand<Items>(r, step, rows), early, false, [] {}, op,
+                out.data + r * out.pitch + col, step * out.pitch,
+                batch<In, 1, alignof(In), Items>(in.data + r * in.pitch + col, step * in.pitch,
+                                                 false)...);
 }
+
+// ---- Launching
+
+// The alignment that a job is tuned by: its inputs', unless its output is far narrower.
+template <class Out, class... In>
+constexpr int grain_of = smallest(16, 2 * alignof(Out), alignof(In)...);
 
 struct launcher {
     cudaStream_t stream;
     int early, block;
+    // No more blocks than run at once. Each SM then meets the same data as in the call before,
+    // which matters when the arrays fit L2 only if its two halves do not both hold them.
+    bool resident = false;
 
     // Runs `lines` lines of `width` threads, in blocks of whole lines.
     template <auto Kernel, class... Args>
     cudaError_t run(size_t lines, unsigned width, Args... args) const {
-        static thread_local int known_device = -1;
+        static thread_local int known_device = -1, sms;
         static thread_local cudaFuncAttributes built;
-        int device;
-        if (lines >> 31) // the kernels count them in 32 bits
-            return cudaErrorInvalidValue;
-        if (const cudaError_t error = cudaGetDevice(&device))
+        int device = 0;
+        cudaError_t error = lines >> 31 ? cudaErrorInvalidValue : cudaGetDevice(&device);
+        if (!error && device != known_device) {
+            error = cudaFuncGetAttributes(&built, Kernel);
+            if (!error)
+                error = cudaDeviceGetAttribute(&sms, cudaDevAttrMultiProcessorCount, device);
+            known_device = error ? -1 : device;
+        }
+        if (error)
             return error;
-        if (device != known_device)
-            if (const cudaError_t error = cudaFuncGetAttributes(&built, Kernel))
-                return error;
-        known_device = device;
 
         // Small blocks spread a small job over the whole GPU. A heavy `op` may not fit large ones.
         const int spread = lines * width <= 16384 ? 128 : lines * width <= 196608 ? 256 : block;
-        const unsigned height =
-            largest(1, smallest(block, spread, built.maxThreadsPerBlock) / width);
+        const int most = built.maxThreadsPerBlock;
+        const dim3 shape(width, largest(1, smallest(block, spread, most) / width));
+        unsigned blocks = ceil_div(unsigned(lines), shape.y);
+        if (resident)
+            blocks = ceil_div(blocks, ceil_div(blocks, sms * (most / (shape.x * shape.y))));
+
         cudaLaunchAttribute overlap = {};
         overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
         overlap.val.programmaticStreamSerializationAllowed = 1;
         const unsigned waits = built.ptxVersion >= 90; // code built for an older GPU does not
-        const cudaLaunchConfig_t config = {unsigned(ceil_div<size_t>(lines, height)),
-                                           dim3(width, height),
-                                           0,
-                                           stream,
-                                           &overlap,
-                                           waits};
+        const cudaLaunchConfig_t config = {blocks, shape, 0, stream, &overlap, waits};
         return cudaLaunchKernelEx(&config, Kernel, early, args...);
     }
 
-    template <strategy How, int Items, class Op, class Out, class... In>
+    template <strategy How, int Items, bool Loops, class Op, class Out, class... In>
     cudaError_t flat(Out *out, size_t n, Op op, const In *...in) const {
         const plan row = make_plan<How>(out, n, in...);
-        const size_t warps = row.groups ? ceil_div<size_t>(row.idle + row.groups, warp * Items) : 1;
-        return run<flat_kernel<How, Items, Op, Out, In...>>(warps, warp, row, op, out, in...);
+        const size_t warps =
+            ceil_div<size_t>(row.idle + row.groups, warp * Items) + ceil_div(row.singles, warp);
+        constexpr auto kernel = flat_kernel<How, Items, Loops, Op, Out, In...>;
+        return run<kernel>(warps, warp, unsigned(warps), row, op, out, in...);
     }
 
-    template <strategy How, int Items, class Op, class Out, class... In>
-    cudaError_t wide(pitched<Out> out, size_t cols, size_t rows, Op op,
-                     pitched<const In>... in) const {
+    template <strategy How, int Items, int Down, class Op, class Out, class... In>
+    cudaError_t pitched_rows(pitched<Out> out, size_t cols, size_t rows, Op op,
+                             pitched<const In>... in) const {
+        if (cols * grain_of<Out, In...> <= 256)
+            return launcher{stream, early, 512}.run<columns_kernel<Down, Op, Out, In...>>(
+                ceil_div<size_t>(rows, Down), unsigned(cols), rows, op, out, in...);
         constexpr int N = lanes<How, Out, In...>;
         const plan first = make_plan<How, sector>(out.data, cols, in.data...);
         const bool alike = ((out.pitch * sizeof(Out) % sector == 0) && ... && (in.pitch % N == 0));
         const size_t idle = alike || How != elements ? first.idle : sector / sizeof(Out) - 1;
         const size_t warps = ceil_div<size_t>(idle + cols / N, warp * Items);
         const row_grid grid = {cols, rows, unsigned(warps), ~size_t(0) / warps, alike, first};
-        return run<rows_kernel<How, Items, Op, Out, In...>>(rows * warps, warp, grid, op, out,
-                                                            in...);
-    }
-
-    template <int Items, class Op, class Out, class... In>
-    cudaError_t narrow(pitched<Out> out, size_t cols, size_t rows, Op op,
-                       pitched<const In>... in) const {
-        return run<columns_kernel<Items, Op, Out, In...>>(ceil_div<size_t>(rows, Items),
-                                                          unsigned(cols), rows, op, out, in...);
+        constexpr auto kernel = rows_kernel<How, Items, Op, Out, In...>;
+        return run<kernel>(rows * warps, warp, grid, op, out, in...);
     }
 };
 
-// The table's entry for a job on these elements, with as many bytes a thread of the widest.
-template <level Level, class... T> struct tuned_for {
-    static constexpr int grain = smallest(alignof(T)...);
-    static constexpr tuning entry =
-        tuned[(grain > 1) + (grain > 2) + (grain > 4) + (grain > 8)][Level];
+// The table is for one flat input as wide as the output. This adapts its entry to a job.
+template <level Level, class Out, class... In> struct tuned_for {
+    static constexpr int grain = grain_of<Out, In...>, widest = largest(sizeof(Out), sizeof(In)...);
+    static constexpr int row = (grain > 1) + (grain > 2) + (grain > 4) + (grain > 8);
+    static constexpr tuning entry = tuned[row][Level];
     static constexpr strategy how = entry.how;
+    static constexpr int early = Level == quick, loops = Level == l2, block = entry.block;
+    static constexpr int weight = early && sizeof...(In) > 2 ? 2 * widest : widest;
     static constexpr int items =
-        how == elements ? largest(1, entry.items *grain / largest(sizeof(T)...)) : entry.items;
+        how == elements ? largest(1, entry.items * grain / weight) : entry.items;
     // In rows each thread makes its own plan, which a single group does not repay.
-    static constexpr int row_items =
-        how == elements || Level == overlapped ? items : largest(items, 2);
-    static constexpr int early = Level == overlapped, block = entry.block;
+    static constexpr int row_items = how == elements || early ? items : Level == l2 ? 3 : 2;
+    static constexpr int column_items = grain >= 4 || early ? 4 : 8;
 };
 
 template <class... T, class Job> cudaError_t run_tuned(cudaStream_t stream, size_t n, Job job) {
     const auto run = [&](auto best) { return job(best, launcher{stream, best.early, best.block}); };
     const size_t bytes = n * (... + sizeof(T));
-    return bytes <= most_overlapped ? run(tuned_for<overlapped, T...>{})
-           : bytes <= most_l2       ? run(tuned_for<l2, T...>{})
-                                    : run(tuned_for<dram, T...>{});
+    return bytes <= most_quick ? run(tuned_for<quick, T...>{})
+           : bytes <= most_l2  ? run(tuned_for<l2, T...>{})
+                               : run(tuned_for<dram, T...>{});
 }
+
+// ---- Checking arguments
 
 // An array's rows, in bytes.
 struct extent {
@@ -514,8 +544,7 @@ template <class T> extent extent_of(pitched<T> a, size_t cols) {
 }
 
 template <class T> bool is_valid(pitched<T> a, size_t cols, size_t rows) {
-    static_assert(__is_trivially_copyable(T) && 16 % sizeof(T) == 0,
-                  "alignsweep: an element must be trivially copyable, of 1, 2, 4, 8 or 16 bytes");
+    static_assert(16 % sizeof(T) == 0, "alignsweep: an element has 1, 2, 4, 8 or 16 bytes");
     constexpr size_t most = (size_t(1) << 48) / sizeof(T);
     return a.data && past_boundary(a.data, alignof(T)) == 0 && a.pitch >= cols &&
            a.pitch <= most / rows;
@@ -551,7 +580,10 @@ cudaError_t transform(cudaStream_t stream, Out *out, size_t n, Op op, const In *
     if (!are_valid(pitched<Out>{out, n}, n, 1, pitched<const In>{in, n}...))
         return cudaErrorInvalidValue;
     return run_tuned<Out, In...>(stream, n, [&](auto best, launcher launch) {
-        return launch.flat<best.how, best.items>(out, n, op, in...);
+        constexpr size_t inputs = (0 + ... + sizeof(In)), output = sizeof(Out);
+        launch.resident = best.loops && 2 * inputs >= output &&
+                          n * (inputs + output) <= most_resident;
+        return launch.flat<best.how, best.items, best.loops>(out, n, op, in...);
     });
 }
 
@@ -566,12 +598,9 @@ cudaError_t transform_rows(cudaStream_t stream, pitched<Out> out, size_t cols, s
         return cudaErrorInvalidValue;
     if (rows == 1 || ((out.pitch == cols) && ... && (in.pitch == cols)))
         return alignsweep::transform(stream, out.data, cols * rows, op, in.data...);
-    if (cols <= most_narrow)
-        return launcher{stream, cols * rows <= 1 << 20, 256}.narrow<4>(
-            out, cols, rows, op, pitched<const In>{in.data, in.pitch}...);
     return run_tuned<Out, In...>(stream, cols * rows, [&](auto best, launcher launch) {
-        return launch.wide<best.how, best.row_items>(out, cols, rows, op,
-                                                     pitched<const In>{in.data, in.pitch}...);
+        return launch.pitched_rows<best.how, best.row_items, best.column_items>(
+            out, cols, rows, op, pitched<const In>{in.data, in.pitch}...);
     });
 }
 

@@ -22,7 +22,7 @@ return function(records)
   local text, measured = sweep.text("header/alignsweep.cuh"), 0
   if not records then return text end
 
-  text = text:gsub("\n    {(%b{}), (%b{}), (%b{})}, +// (%d+)[^\n]*", function(overlapped, l2, dram, size)
+  text = text:gsub("\n    {(%b{}), (%b{}), (%b{})}, +// (%d+)[^\n]*", function(quick, l2, dram, size)
     local entries, tuned = { l2, dram }, {}
     for index, level in ipairs(LEVELS) do
       local winner = tuning.winner(tuning.of_size(records, math.tointeger(size) or 0), level)
@@ -34,7 +34,7 @@ return function(records)
     if #tuned == 0 then return nil end
     measured = measured + 1
     return ("\n    {%s, %s, %s}, // %s, from your results: %s"):format(
-      overlapped, entries[1], entries[2], size, table.concat(tuned, ", "))
+      quick, entries[1], entries[2], size, table.concat(tuned, ", "))
   end)
   if measured == 0 then error("holds no steady timings of the study realign; run `alignsweep realign` on a GPU", 0) end
   return text

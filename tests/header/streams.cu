@@ -109,7 +109,7 @@ static void huge(size_t cols, size_t rows) {
 
 int main() {
     skip_without_gpu();
-    for (const size_t n : {1001, 40003, 600001, 5000011}) {
+    for (const size_t n : {1001, 40003, 600001, 9000011}) {
         in_streams(n);
         in_graph(n);
     }

@@ -112,21 +112,21 @@ template <class T> static void in_place() {
 // The tunings of large jobs, and whatever `header --from` may bake in, on small arrays.
 template <detail::strategy How, int Items, class Out, class In = Out>
 static void tuned_as(int block) {
-    const detail::launcher launch = {0, false, block};
+    const detail::launcher launch = {0, false, block}, resident = {0, false, block, true};
     for (int i = 0; i < 30; i++) {
-        const size_t n = 1 + any_count<Out>();
+        const size_t n = 1 + any_count<Out>() * (i % 10 ? 1 : 5);
         const auto as_flat = [&](auto op, auto &out, auto &in) {
-            return launch.flat<How, Items>(out.data(), n, op, in.data());
+            return resident.flat<How, Items, true>(out.data(), n, op, in.data());
         };
         check_apart<Out, In>(as_flat, layout{any_offset<Out>(), n}, layout{any_offset<In>(), n});
 
         const layout shape = any_rows<Out>();
         const auto as_rows = [&](auto op, auto &out, auto &in) {
-            return launch.wide<How, Items>(out.rows(), shape.cols, shape.rows, op,
-                                           pitched<const In>{in.data(), in.rows().pitch});
+            return launch.pitched_rows<How, Items, 8>(
+                out.rows(), shape.cols, shape.rows, op,
+                pitched<const In>{in.data(), in.rows().pitch});
         };
-        if (shape.cols > detail::most_narrow)
-            check_apart<Out, In>(as_rows, shape, rows_like<In>(shape));
+        check_apart<Out, In>(as_rows, shape, rows_like<In>(shape));
     }
 }
 

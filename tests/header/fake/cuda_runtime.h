@@ -97,6 +97,7 @@ struct cudaFuncAttributes {
     int ptxVersion, maxThreadsPerBlock;
 };
 
+enum cudaDeviceAttr { cudaDevAttrMultiProcessorCount };
 enum { cudaLaunchAttributeProgrammaticStreamSerialization };
 
 struct cudaLaunchAttribute {
@@ -147,6 +148,11 @@ inline cudaError_t cudaGetDeviceCount(int *count) {
 
 inline cudaError_t cudaGetDevice(int *device) {
     *device = fake::device;
+    return cudaSuccess;
+}
+
+inline cudaError_t cudaDeviceGetAttribute(int *multiprocessors, cudaDeviceAttr, int) {
+    *multiprocessors = 1; // so that a resident grid loops over small arrays too
     return cudaSuccess;
 }
 

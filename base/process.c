@@ -31,7 +31,7 @@ static int memory_file(GBytes *bytes) {
     return descriptor;
 }
 
-char *process_run(const char *const *argv, GBytes *input, GError **error) {
+static char *run(const char *folder, const char *const *argv, GBytes *input, GError **error) {
     int descriptor = input ? memory_file(input) : -1;
     if (input && descriptor < 0)
         return fail_null(error, "cannot pass input to %s: %s", argv[0], g_strerror(errno));
@@ -39,7 +39,7 @@ char *process_run(const char *const *argv, GBytes *input, GError **error) {
     g_autofree char *output = NULL;
     g_autofree char *complaint = NULL;
     int status;
-    gboolean started = g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_DEFAULT, read_input_from,
+    gboolean started = g_spawn_sync(folder, (char **)argv, NULL, G_SPAWN_DEFAULT, read_input_from,
                                     &descriptor, &output, &complaint, &status, error);
     if (input)
         close(descriptor);
@@ -52,4 +52,16 @@ char *process_run(const char *const *argv, GBytes *input, GError **error) {
         return fail_null(error, "%s failed:\n%s", name,
                          g_strchomp(*complaint ? complaint : output));
     return g_steal_pointer(&output);
+}
+
+char *process_run(const char *const *argv, GBytes *input, GError **error) {
+    return run(NULL, argv, input, error);
+}
+
+gboolean process_run_in(const char *folder, const char *const *argv, GError **error) {
+    g_auto(GStrv) words = g_strdupv((char **)argv);
+    g_free(words[0]);
+    words[0] = g_canonicalize_filename(argv[0], NULL);
+    g_autofree char *output = run(folder, (const char *const *)words, NULL, error);
+    return output != NULL;
 }

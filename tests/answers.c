@@ -166,6 +166,12 @@ START_TEST(the_hit_rate_is_explained_only_if_it_falls) {
     assert_answer(results, _i ? "The L1 hit rate does not fall" : "hit rate falls from 50% to 0%");
 }
 
+START_TEST(measured_sectors_and_lines_stand_beside_the_predicted) {
+    g_autoptr(json_t) results = example_of("offset");
+    assert_answer(results, " 32 4 / 4.0 2 / 2.0 ");
+    assert_answer(results, " 16 17 / 17.0 5 / 5.0 ");
+}
+
 START_TEST(different_outputs_are_not_called_identical) {
     g_autoptr(json_t) results = example_of("puzzle");
     assert_answer(results, "identical output");
@@ -227,6 +233,7 @@ int main(void) {
     tcase_add_loop_test(tests, the_hit_rate_is_explained_only_if_it_falls, 0, 2);
     tcase_add_test(tests, a_partial_claim_is_not_taken_for_a_full_one);
     tcase_add_test(tests, runs_of_other_sizes_are_not_compared);
+    tcase_add_test(tests, measured_sectors_and_lines_stand_beside_the_predicted);
     tcase_add_test(tests, different_outputs_are_not_called_identical);
     tcase_add_loop_test(tests, every_report_copes_with_missing_and_failed_records, 0, 20);
     tcase_add_test(tests, the_example_fits_100_columns);

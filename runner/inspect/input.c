@@ -1,6 +1,7 @@
 #include "runner/inspect/input.h"
 
 #include "base/error.h"
+#include "base/process.h"
 #include "runner/inspect/elf.h"
 #include "runner/inspect/nvcc.h"
 #include "runner/inspect/scratch.h"
@@ -109,7 +110,7 @@ static gboolean extract(Input *input, const Request *request, const char *arch, 
     const char *argv[] = {request->toolkit->cuobjdump, input->path, "-xelf", "all", "-xptx", "all",
                           arch ? "-arch" : NULL,       arch,        NULL};
     g_autoptr(GError) cause = NULL;
-    if (scratch && !run_in_folder(scratch, argv, &cause)) {
+    if (scratch && !process_run_in(scratch, argv, &cause)) {
         if (strstr(cause->message, "does not contain device code"))
             return fail(error, "there is no device code in it");
         if (!strstr(cause->message, " to extract from "))

@@ -1,6 +1,7 @@
 #include "runner/inspect/nvcc.h"
 
 #include "base/error.h"
+#include "base/process.h"
 #include "runner/compile/cache.h"
 #include "runner/inspect/names.h"
 #include "runner/inspect/scratch.h"
@@ -192,7 +193,7 @@ gboolean nvcc_compile(Input *input, const Toolkit *toolkit, GError **error) {
             g_ptr_array_add(argv, (char *)*word);
     for (gsize i = 0; i < G_N_ELEMENTS(ours); i++)
         g_ptr_array_add(argv, (char *)ours[i]);
-    if (!run_in_folder(input->directory, (const char *const *)argv->pdata, error))
+    if (!process_run_in(input->directory, (const char *const *)argv->pdata, error))
         return FALSE;
     read_dependencies(input, list);
     return scratch_take_pieces(scratch, input, error);

@@ -1,7 +1,6 @@
 #include "runner/inspect/scratch.h"
 
 #include "base/error.h"
-#include "base/process.h"
 
 #include <errno.h>
 #include <glib/gstdio.h>
@@ -65,20 +64,6 @@ gboolean scratch_take_pieces(const Scratch *scratch, Input *input, GError **erro
         input_add_piece(input, is_cubin ? PIECE_CUBIN : PIECE_PTX, bytes, arch);
     }
     return TRUE;
-}
-
-gboolean run_in_folder(const char *folder, const char *const *argv, GError **error) {
-    g_autoptr(GPtrArray) words = g_ptr_array_new();
-    g_autofree char *change = g_strconcat("--chdir=", folder, NULL);
-    g_autofree char *program = g_canonicalize_filename(argv[0], NULL);
-    g_ptr_array_add(words, "/usr/bin/env");
-    g_ptr_array_add(words, change);
-    g_ptr_array_add(words, program);
-    while (*argv++)
-        g_ptr_array_add(words, (char *)*argv);
-    g_autoptr(GError) cause = NULL;
-    g_autofree char *output = process_run((const char *const *)words->pdata, NULL, &cause);
-    return output || fail(error, "%s%s", program, strchrnul(cause->message, ' '));
 }
 
 void release_pages(GBytes *mapped) {

@@ -15,8 +15,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scratch, scratch_free)
 // Maps the PTX files and cubins, so that the folder can go at once and none is left by a kill.
 gboolean scratch_take_pieces(const Scratch *scratch, Input *input, GError **error);
 
-gboolean run_in_folder(const char *folder, const char *const *argv, GError **error);
-
 GBytes *map_file(const char *path, GError **error);
 
 // Takes mapped bytes out of resident memory. They can still be read.

@@ -48,7 +48,9 @@ local function tabulate(access, records, page)
   page:table(("%s copy, %d bytes a thread"):format(access, THREAD_BYTES[access]), columns,
     sweep.map(figures.groups(records, "offset"), function(offset)
       local first = offset.records[1]
-      local loaded = figures.find(offset.records, { side = "in" }) or figures.find(offset.records, { side = "both" })
+      local loaded = sweep.filter(offset.records, function(record)
+        return record.axes.side ~= "out" and figures.counters(record.runs and record.runs[1])
+      end)[1]
       local row = { { text = tostring(offset.value), variant = first.name },
         units_touched(first, SECTOR) .. for_each_request(loaded, "load_sectors"),
         units_touched(first, LINE) .. for_each_request(loaded, "load_lines") }

@@ -51,8 +51,9 @@ struct tuning {
 // A job's level goes by the bytes that it reads plus writes; its row by its inputs' alignment.
 enum level { quick, l2, dram };
 constexpr size_t most_quick = 24 << 20, most_resident = 44 << 20, most_l2 = 64 << 20;
+constexpr size_t most_early = 128 << 20;
 constexpr tuning tuned[5][3] = {
-    {{shift8, 1, 512}, {shift8, 4, 128}, {shift8, 1, 256}}, // 1
+    {{shift8, 1, 512}, {shift8, 4, 128}, {shift16, 1, 256}}, // 1
     {{shift16, 1, 512}, {shift8, 4, 128}, {shift16, 1, 256}}, // 2
     {{elements, 4, 512}, {elements, 8, 128}, {elements, 4, 256}}, // 4
     {{elements, 2, 512}, {elements, 4, 128}, {elements, 2, 256}}, // 8
@@ -399,6 +400,7 @@ struct row_grid {
     size_t cols, rows;
     unsigned warps;    // a row
     size_t reciprocal; // (2^64 - 1) / warps
+    bool cached;       // whether the arrays stay in L2, so that gaps need no prefetch
     bool alike;        // whether the first row's plan suits every row
     plan first;
 
@@ -415,7 +417,7 @@ __global__ void rows_kernel(int early, row_grid grid, Op op, pitched<Out> out,
     const unsigned rank = blockIdx.x * blockDim.y + threadIdx.y, r = grid.row_of(rank);
     if (r >= grid.rows)
         return;
-    if (!early && rank == r * grid.warps && threadIdx.x == 0)
+    if (!grid.cached && rank == r * grid.warps && threadIdx.x == 0)
         prefetch_gap(out, r, grid.cols);
     ((out.data += r * out.pitch), ..., (in.data += r * in.pitch));
     const bool planned = How != elements && grid.alike;
@@ -495,15 +497,17 @@ struct launcher {
     template <strategy How, int Items, int Down, class Op, class Out, class... In>
     cudaError_t pitched_rows(pitched<Out> out, size_t cols, size_t rows, Op op,
                              pitched<const In>... in) const {
+        const bool cached = cols * rows * (sizeof(Out) + ... + sizeof(In)) <= most_quick;
         if (cols * grain_of<Out, In...> <= 256)
-            return launcher{stream, early, 512}.run<columns_kernel<Down, Op, Out, In...>>(
+            return launcher{stream, early && cached, 512}.run<columns_kernel<Down, Op, Out, In...>>(
                 ceil_div<size_t>(rows, Down), unsigned(cols), rows, op, out, in...);
         constexpr int N = lanes<How, Out, In...>;
         const plan first = make_plan<How, sector>(out.data, cols, in.data...);
         const bool alike = ((out.pitch * sizeof(Out) % sector == 0) && ... && (in.pitch % N == 0));
         const size_t idle = alike || How != elements ? first.idle : sector / sizeof(Out) - 1;
         const size_t warps = ceil_div<size_t>(idle + cols / N, warp * Items);
-        const row_grid grid = {cols, rows, unsigned(warps), ~size_t(0) / warps, alike, first};
+        const size_t reciprocal = ~size_t(0) / warps;
+        const row_grid grid = {cols, rows, unsigned(warps), reciprocal, cached, alike, first};
         constexpr auto kernel = rows_kernel<How, Items, Op, Out, In...>;
         return run<kernel>(rows * warps, warp, grid, op, out, in...);
     }
@@ -515,18 +519,22 @@ template <level Level, class Out, class... In> struct tuned_for {
     static constexpr int row = (grain > 1) + (grain > 2) + (grain > 4) + (grain > 8);
     static constexpr tuning entry = tuned[row][Level];
     static constexpr strategy how = entry.how;
-    static constexpr int early = Level == quick, loops = Level == l2, block = entry.block;
-    static constexpr int weight = early && sizeof...(In) > 2 ? 2 * widest : widest;
+    static constexpr bool small = Level == quick, loops = Level == l2;
+    static constexpr int block = entry.block;
+    static constexpr int weight = !loops && sizeof...(In) > 2 ? 2 * widest : widest;
+    static constexpr bool reads_little = loops && 2 * (0 + ... + sizeof(In)) < sizeof(Out);
     static constexpr int items =
-        how == elements ? largest(1, entry.items * grain / weight) : entry.items;
+        how == elements ? largest(1, entry.items * grain / weight) : entry.items << reads_little;
     // In rows each thread makes its own plan, which a single group does not repay.
-    static constexpr int row_items = how == elements || early ? items : Level == l2 ? 3 : 2;
-    static constexpr int column_items = grain >= 4 || early ? 4 : 8;
+    static constexpr int row_items = how == elements || Level != dram ? items : 2;
+    static constexpr int column_items = grain >= 4 || small ? 4 : 8;
 };
 
 template <class... T, class Job> cudaError_t run_tuned(cudaStream_t stream, size_t n, Job job) {
-    const auto run = [&](auto best) { return job(best, launcher{stream, best.early, best.block}); };
     const size_t bytes = n * (... + sizeof(T));
+    const auto run = [&](auto best) {
+        return job(best, launcher{stream, bytes <= most_early, best.block});
+    };
     return bytes <= most_quick ? run(tuned_for<quick, T...>{})
            : bytes <= most_l2  ? run(tuned_for<l2, T...>{})
                                : run(tuned_for<dram, T...>{});
@@ -580,9 +588,8 @@ cudaError_t transform(cudaStream_t stream, Out *out, size_t n, Op op, const In *
     if (!are_valid(pitched<Out>{out, n}, n, 1, pitched<const In>{in, n}...))
         return cudaErrorInvalidValue;
     return run_tuned<Out, In...>(stream, n, [&](auto best, launcher launch) {
-        constexpr size_t inputs = (0 + ... + sizeof(In)), output = sizeof(Out);
-        launch.resident = best.loops && 2 * inputs >= output &&
-                          n * (inputs + output) <= most_resident;
+        launch.resident = best.loops && n * (sizeof(Out) + ... + sizeof(In)) <= most_resident;
+        launch.early &= !launch.resident;
         return launch.flat<best.how, best.items, best.loops>(out, n, op, in...);
     });
 }

@@ -137,6 +137,17 @@ tests/bin/kernels.so: alignsweep$(EXEEXT) $(CPU_KERNEL_TOOLS)
 EXTRA_DIST += $(CPU_KERNEL_TOOLS)
 CLEANFILES += $(check_DATA)
 
+# ---- Docs and benchmarks
+
+TESTS += tests/docs
+EXTRA_DIST += tests/docs README.md CHANGELOG.md CONTRIBUTING.md \
+	docs/alignment.md docs/benchmarks.md docs/results.md docs/studies.md docs/sweep.md \
+	docs/templates.md \
+	bench/against-kernel-tuner bench/against-nvcc bench/commands bench/common.sh \
+	bench/kernel_tuner_matrix.py bench/on-gpu
+
+# ---- Parts with rules of their own
+
 include runner/inspect/inspect.am
 include runner/report/html/html.am
 include tests/header/header.am

@@ -89,7 +89,7 @@ static gboolean is_tail(const char *file, guint line, gpointer tail) {
 static json_t *read_sass(const Toolkit *toolkit, GBytes *cubin, GHashTable *tail, char **problem) {
     if (!toolkit->nvdisasm)
         return NULL;
-    const char *argv[] = {toolkit->nvdisasm, "-c", "-gi", "-ndf", "/dev/stdin", NULL};
+    const char *argv[] = {toolkit->nvdisasm, NVDISASM_ARGUMENTS, NULL};
     g_autoptr(GError) error = NULL;
     g_autofree char *sass = process_run(argv, cubin, &error);
     if (!sass)

@@ -5,8 +5,8 @@
 #include <math.h>
 
 // A run's noise is that of its own samples. Clocks and placement in memory differ between runs by
-// more than that, which the floor allows for.
-static const double NOISE_MULTIPLE = 3, NOISE_FLOOR = 0.03;
+// more than that, which the floors allow for: on an H100, by up to 8% from L2.
+static const double NOISE_MULTIPLE = 3, DRAM_FLOOR = 0.03, CACHE_FLOOR = 0.1;
 
 static const char *const FAILURES[] = {"compile-error", "wrong", "fault", "timeout", NULL};
 
@@ -104,7 +104,10 @@ static double gbps_of(const json_t *run) {
 static void compare_run(const Pair *pair, const json_t *old, const json_t *new) {
     double ratio = gbps_of(old) / gbps_of(new);
     double noise = NOISE_MULTIPLE * hypot(field_number(old, "noise"), field_number(new, "noise"));
-    if (!isnormal(ratio) || MAX(ratio, 1 / ratio) <= 1 + MAX(noise, NOISE_FLOOR))
+    double least = field_is(new, "level", "dram") ? DRAM_FLOOR : CACHE_FLOOR;
+    gboolean is_noisy =
+        json_is_true(json_object_get(old, "noisy")) || json_is_true(json_object_get(new, "noisy"));
+    if (is_noisy || !isnormal(ratio) || MAX(ratio, 1 / ratio) <= 1 + MAX(noise, least))
         return;
     g_autofree char *before = g_strdup_printf("%.0f GB/s", gbps_of(old));
     g_autofree char *after =

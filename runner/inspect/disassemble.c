@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/process.h"
 #include "runner/inspect/site.h"
+#include "runner/lowering/lowering.h"
 
 // From sm_70 on an instruction is two 64-bit words. Bits 41 to 61 of the second tell the scheduler
 // when to issue it, and nothing of what it does.
@@ -27,7 +28,7 @@ Code *disassemble_cubin(const char *nvdisasm, GBytes *cubin, Gate *gate, GError 
     g_auto(ElfSummary) summary = {0};
     if (!elf_summarise(cubin, &summary, error))
         return NULL;
-    const char *argv[] = {nvdisasm, "-c", "-gi", "-ndf", "/dev/stdin", NULL};
+    const char *argv[] = {nvdisasm, NVDISASM_ARGUMENTS, NULL};
     Code *code = run_nvdisasm(argv, cubin, summary.code_size, gate, error);
     if (code)
         code->is_debug = summary.is_debug;

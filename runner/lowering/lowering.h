@@ -3,6 +3,9 @@
 
 #include "base/json.h"
 
+// The arguments that make nvdisasm list a cubin on its standard input as the readers expect it.
+#define NVDISASM_ARGUMENTS "-c", "-gi", "-ndf", "/dev/stdin"
+
 // Whether a source line handles the tail. `file` is the name that the line information gives.
 typedef gboolean (*TailTest)(const char *file, guint line, gpointer data);
 

@@ -104,7 +104,7 @@ function figures.levels(records)
   end)
 end
 
----Runs of one kernel differ by about this much, however steady each one's samples are.
+---Within one sweep, timings of one kernel differ by about this much, however steady each one's samples are.
 local DRIFT = { dram = 0.01, l2 = 0.03, l1 = 0.03 }
 local COMPARABLE_SIZES = 1.5
 

@@ -97,6 +97,32 @@ START_TEST(times_are_judged_against_the_noise) {
 }
 END_TEST
 
+// The level of both runs, and the new speed against an old 3000 GB/s.
+static const struct {
+    const char *level;
+    double gbps;
+    int status;
+} DRIFTS[] = {
+    {"\"dram\"", 2800, 1},
+    {"\"l2\"", 2800, 0},
+    {"\"l2\"", 2600, 1},
+    {"\"dram\", \"noisy\": true", 1500, 0},
+};
+
+START_TEST(drift_from_caches_and_a_busy_gpu_fail_no_gate) {
+    const char *paths[] = {"old.json", "new.json"};
+    for (int i = 0; i < 2; i++) {
+        save_sweep(paths[i], (Sweep){"A", "ok", 16, i ? DRIFTS[_i].gbps : 3000, 0.002});
+        g_autofree char *saved = read_file(paths[i]);
+        g_autoptr(GString) text = g_string_new(saved);
+        g_string_replace(text, "\"dram\"", DRIFTS[_i].level, 1);
+        write_file(paths[i], text->str);
+    }
+    g_auto(Outcome) outcome = ALIGNSWEEP("diff", "old.json", "new.json");
+    assert_exit(outcome, DRIFTS[_i].status);
+}
+END_TEST
+
 static const struct {
     const char *new, *says;
 } REFUSALS[] = {
@@ -122,6 +148,8 @@ int main(void) {
     TCase *tests = scratch_case("diff");
     tcase_add_loop_test(tests, only_narrowing_fails, 0, G_N_ELEMENTS(WIDTHS));
     tcase_add_test(tests, kernels_pair_across_signatures_and_architectures);
+    tcase_add_loop_test(tests, drift_from_caches_and_a_busy_gpu_fail_no_gate, 0,
+                        G_N_ELEMENTS(DRIFTS));
     tcase_add_loop_test(tests, times_are_judged_against_the_noise, 0, G_N_ELEMENTS(SWEEPS));
     tcase_add_loop_test(tests, what_cannot_be_compared_is_refused, 0, G_N_ELEMENTS(REFUSALS));
     return run_case(tests);

@@ -136,10 +136,11 @@ START_TEST(another_architecture_is_compiled_but_not_run) {
 }
 
 START_TEST(figures_of_two_gpus_are_not_mixed) {
-    g_autoptr(json_t) first = RESULTS(0, "puzzle", "--shard", "1/2", "--out", "a");
-    g_autoptr(json_t) second =
-        RESULTS(0, "puzzle", "--shard", "2/2", "--out", "b", "--device", "1");
-    g_auto(Outcome) report = ALIGNSWEEP("report", "a", "b");
+    g_autofree char *program = g_shell_quote(build_path("alignsweep"));
+    g_auto(Outcome) shards = RUN("parallel", "-j2", program, "puzzle", "--shard", "{}/2", "--out",
+                                 "part{}", "--device", "{= $_ = slot() - 1 =}", ":::", "1", "2");
+    assert_exit(shards, 0);
+    g_auto(Outcome) report = ALIGNSWEEP("report", "part1", "part2");
     assert_contains(report.out, "puzzle (sm_90, Fake GPU (01010101)");
     assert_contains(report.out, "puzzle (sm_90, Fake GPU (02020202)");
     assert_lacks(report.out, "All three");

@@ -1,8 +1,10 @@
 #include "runner/report/html/records.h"
 
+#include "runner/results/results.h"
+
 struct Records {
     const json_t *results;
-    GHashTable *positions; // by key_of() a variant's name
+    GHashTable *positions; // by record_key()
 };
 
 static GHashTable *positions_new(void) {
@@ -18,19 +20,13 @@ static gssize remember(GHashTable *positions, const char *key, size_t position) 
     return (gssize)position;
 }
 
-// A name means one thing for each machine and architecture, which panels and records both hold.
-static char *key_of(const json_t *owner, const char *name) {
-    return g_strdup_printf("%" G_GINT64_FORMAT "\n%s\n%s", field_integer(owner, "machine"),
-                           field_text(owner, "arch"), name);
-}
-
 Records *records_index(const json_t *results) {
     Records *records = g_new(Records, 1);
     *records = (Records){results, positions_new()};
     const json_t *variants = json_object_get(results, "variants");
     for (size_t i = 0; i < json_array_size(variants); i++) {
         const json_t *record = json_array_get(variants, i);
-        g_autofree char *key = key_of(record, field_text(record, "name"));
+        g_autofree char *key = record_key(record);
         remember(records->positions, key, i);
     }
     return records;
@@ -42,7 +38,8 @@ void records_free(Records *records) {
 }
 
 gssize records_find(const Records *records, const json_t *panel, const char *name) {
-    g_autofree char *key = key_of(panel, name);
+    g_autofree char *key =
+        variant_key(name, field_text(panel, "arch"), field_integer(panel, "machine"));
     return position_of(records->positions, key);
 }
 
@@ -90,7 +87,7 @@ static void store_text(Store *store, const char *before, const char *text) {
 }
 
 static gssize store_listing(Store *store, const json_t *record, const json_t *listing) {
-    g_autofree char *key = key_of(record, field_text(record, "kernel"));
+    g_autofree char *key = record_kernel_key(record);
     gssize position = position_of(store->listing_positions, key);
     if (position >= 0)
         return position;

@@ -9,6 +9,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 const char *field_text(const json_t *object, const char *key);
 double field_number(const json_t *object, const char *key);
 gint64 field_integer(const json_t *object, const char *key);
+gboolean field_is_true(const json_t *object, const char *key);
 gboolean field_is(const json_t *object, const char *key, const char *text);
 
 // A JSON string from any bytes, such as a compiler's log or a file's name. NULL gives null.
@@ -28,3 +29,19 @@ char *json_to_text(const json_t *value);
 
 // json_to_line as bytes.
 GBytes *json_to_bytes(const json_t *value);
+
+// Appends the value unless the array has an equal one, and returns its position.
+gssize json_array_add_once(json_t *array, json_t *value);
+
+// -1, 0 or 1, for comparison functions.
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+// A new array of the values of an array or an object. `compare` gets pointers to two json_t
+// pointers; the sort is stable, and without it the order stays.
+json_t *sorted_values(json_t *container, GCompareFunc compare);
+
+// The value of a field, which is first set to `fresh()` if it is missing.
+json_t *field_made(json_t *object, const char *key, json_t *(*fresh)(void));
+
+// Adds to an integer field, which counts as 0 if it is missing.
+void field_add(json_t *object, const char *key, gint64 amount);

@@ -19,14 +19,9 @@ char *describe_values(const json_t *values) {
     return g_string_free(list, FALSE);
 }
 
-static void add_once(json_t *array, json_t *value) {
-    if (json_array_find(array, value) < 0)
-        json_array_append(array, value);
-}
-
 static void add_names(json_t *names, const json_t *objects) {
     for (size_t i = 0; i < json_array_size(objects); i++)
-        add_once(names, json_object_get(json_array_get(objects, i), "name"));
+        json_array_add_once(names, json_object_get(json_array_get(objects, i), "name"));
 }
 
 static json_t *studies_named(const Catalog *catalog, const json_t *names, GError **error) {
@@ -36,7 +31,7 @@ static json_t *studies_named(const Catalog *catalog, const json_t *names, GError
     size_t i;
     json_t *item;
     json_array_foreach(every, i, item) {
-        if (json_array_size(names) == 0 && json_is_true(json_object_get(item, "default")))
+        if (json_array_size(names) == 0 && field_is_true(item, "default"))
             json_array_append(studies, item);
     }
     json_array_foreach(names, i, item) {
@@ -51,7 +46,7 @@ static json_t *studies_named(const Catalog *catalog, const json_t *names, GError
             g_autofree char *list = describe_values(known);
             return fail_null(error, "there is no study '%s'; choose from: %s, all", name, list);
         }
-        add_once(studies, catalog_find_study(catalog, name));
+        json_array_add_once(studies, catalog_find_study(catalog, name));
     }
     return json_deep_copy(wants_all ? every : studies);
 }
@@ -85,10 +80,7 @@ static gboolean check_typed(const char *axis, const json_t *typed, json_t *all_c
         const char *text = json_string_value(json_array_get(typed, i));
         if (json_object_get(all_choices, text))
             continue;
-        g_autoptr(json_t) choices = json_array();
-        const char *spelling;
-        json_t *choice;
-        json_object_foreach(all_choices, spelling, choice) json_array_append(choices, choice);
+        g_autoptr(json_t) choices = sorted_values(all_choices, NULL);
         g_autofree char *list = describe_values(choices);
         return fail(error, "%s '%s' is not one of: %s", axis, text, list);
     }

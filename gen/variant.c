@@ -57,7 +57,7 @@ static Variant *variant_at(json_t *study, const json_t *ranks, size_t point, siz
         g_autofree char *part = name_part(axis, value);
         index = index * json_object_size(rank) + field_integer(rank, part);
         g_string_append(name, part);
-        if (!json_is_true(json_object_get(axis, "runtime")))
+        if (!field_is_true(axis, "runtime"))
             g_string_append(kernel, part);
     }
     Variant *variant = g_new(Variant, 1);
@@ -134,7 +134,7 @@ static gboolean read_name(json_t *axes, size_t first, const char *rest) {
         if (g_str_has_prefix(rest, part) && read_name(axes, first + 1, rest + strlen(part)))
             return json_object_set_new(axis, "values", json_pack("[O]", value)) == 0;
     }
-    return json_is_true(json_object_get(axis, "runtime")) && read_name(axes, first + 1, rest);
+    return field_is_true(axis, "runtime") && read_name(axes, first + 1, rest);
 }
 
 GPtrArray *variants_named(Catalog *catalog, const char *name, GError **error) {

@@ -6,7 +6,7 @@
 #include "runner/sweep/plan.h"
 
 static void add_study(json_t *blocks, const json_t *study) {
-    gboolean is_default = json_is_true(json_object_get(study, "default"));
+    gboolean is_default = field_is_true(study, "default");
     blocks_add(blocks, "text", "%s%s: %s", field_text(study, "name"),
                is_default ? " (default)" : "", field_text(study, "question"));
     size_t i;

@@ -66,14 +66,11 @@ GOptionEntry *measuring_entries(RequestOptions *options) {
 
 // Adds the items of a comma-separated list, each once, to the array owner[key].
 static void add_items(json_t *owner, const char *key, const char *list) {
-    if (!json_object_get(owner, key))
-        json_object_set_new(owner, key, json_array());
-    json_t *array = json_object_get(owner, key);
+    json_t *array = field_made(owner, key, json_array);
     g_auto(GStrv) items = g_strsplit(*list ? list : " ", ",", -1);
     for (char **item = items; *item; item++) {
         g_autoptr(json_t) value = text_to_json(g_strstrip(*item));
-        if (json_array_find(array, value) < 0)
-            json_array_append(array, value);
+        json_array_add_once(array, value);
     }
 }
 

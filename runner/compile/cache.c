@@ -45,7 +45,7 @@ static void clear_entry(gpointer entry) {
 
 static int newest_first(gconstpointer a, gconstpointer b) {
     const Entry *left = a, *right = b;
-    return (left->last_used < right->last_used) - (left->last_used > right->last_used);
+    return ORDER(right->last_used, left->last_used);
 }
 
 static void trim(const char *folder) {

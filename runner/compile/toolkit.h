@@ -20,4 +20,7 @@ Toolkit *toolkit_find(const char *requested, GError **error);
 void toolkit_free(Toolkit *toolkit);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Toolkit, toolkit_free)
 
+// What is compiled for when neither the user nor a GPU says.
+#define DEFAULT_ARCH "sm_90"
+
 #define HOW_TO_GET_SASS "run scripts/install-deps, or put NVIDIA's nvdisasm on PATH"

@@ -9,9 +9,9 @@ static Buffer buffer_read(const json_t *description) {
         .per_item = field_number(description, "per_item"),
         .extra = field_integer(description, "extra"),
         .offset = field_integer(description, "offset"),
-        .output = json_is_true(json_object_get(description, "output")),
-        .fill = json_is_true(json_object_get(description, "fill")),
-        .settle = json_is_true(json_object_get(description, "settle")),
+        .output = field_is_true(description, "output"),
+        .fill = field_is_true(description, "fill"),
+        .settle = field_is_true(description, "settle"),
     };
 }
 

@@ -60,8 +60,7 @@ static gboolean sample_round(const Device *device, CUgraphExec graph, double *se
 }
 
 static int ascending(const void *a, const void *b) {
-    double left = *(const double *)a, right = *(const double *)b;
-    return (left > right) - (left < right);
+    return ORDER(*(const double *)a, *(const double *)b);
 }
 
 gboolean time_work(const Device *device, const Work *work, Timing *timing, GError **error) {

@@ -1,14 +1,13 @@
 // Whether one kernel's accesses narrowed, or one variant's times worsened.
 #include "runner/inspect/counts.h"
 #include "runner/inspect/diff.h"
+#include "runner/results/results.h"
 
 #include <math.h>
 
 // A run's noise is that of its own samples. Clocks and placement in memory differ between runs by
 // more than that, which the floors allow for: on an H100, by up to 8% from L2.
 static const double NOISE_MULTIPLE = 3, DRAM_FLOOR = 0.03, CACHE_FLOOR = 0.1;
-
-static const char *const FAILURES[] = {"compile-error", "wrong", "fault", "timeout", NULL};
 
 typedef struct {
     json_t *changes;
@@ -105,8 +104,7 @@ static void compare_run(const Pair *pair, const json_t *old, const json_t *new) 
     double ratio = gbps_of(old) / gbps_of(new);
     double noise = NOISE_MULTIPLE * hypot(field_number(old, "noise"), field_number(new, "noise"));
     double least = field_is(new, "level", "dram") ? DRAM_FLOOR : CACHE_FLOOR;
-    gboolean is_noisy =
-        json_is_true(json_object_get(old, "noisy")) || json_is_true(json_object_get(new, "noisy"));
+    gboolean is_noisy = field_is_true(old, "noisy") || field_is_true(new, "noisy");
     if (is_noisy || !isnormal(ratio) || MAX(ratio, 1 / ratio) <= 1 + MAX(noise, least))
         return;
     g_autofree char *before = g_strdup_printf("%.0f GB/s", gbps_of(old));
@@ -130,8 +128,8 @@ static void compare_runs(const Pair *pair) {
 void add_changes(json_t *changes, const json_t *old, const json_t *new) {
     const Pair pair = {changes, old, new};
     const char *before = field_text(old, "status"), *after = field_text(new, "status");
-    gboolean fails = g_strv_contains(FAILURES, after);
-    if (fails != g_strv_contains(FAILURES, before))
+    gboolean fails = record_has_bad_status(new);
+    if (fails != record_has_bad_status(old))
         add_change(&pair, fails ? "broke" : "mended", fails, "status", before, after);
     compare_accesses(&pair);
     compare_runs(&pair);

@@ -1,8 +1,8 @@
 #include "runner/inspect/diff.h"
 
 #include "base/error.h"
+#include "base/json.h"
 #include "base/text_file.h"
-#include "runner/inspect/gather.h"
 #include "runner/inspect/inspect.h"
 #include "runner/inspect/names.h"
 #include "runner/results/results.h"
@@ -21,7 +21,7 @@ static json_t *load(const char *path, GError **error) {
     g_autoptr(json_t) saved = text ? json_loads(text, 0, NULL) : NULL;
     // All else, a damaged inspection too, gets its error from the reader of sweeps.
     if (!json_object_get(saved, "kernels"))
-        return results_load(path, error);
+        return saved ? results_from_json(saved, path, error) : results_load(path, error);
     if (field_integer(saved, "format") != INSPECTION_FORMAT ||
         !json_is_array(json_object_get(saved, "kernels")))
         return fail_null(error, "%s: this is not an inspection of format %d", path,

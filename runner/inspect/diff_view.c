@@ -1,6 +1,6 @@
 // A comparison as report blocks.
+#include "base/json.h"
 #include "runner/inspect/diff.h"
-#include "runner/inspect/gather.h"
 #include "runner/inspect/view.h"
 #include "runner/report/blocks.h"
 
@@ -16,7 +16,7 @@ static const struct {
 };
 
 static gboolean is_worse(const json_t *change) {
-    return json_is_true(json_object_get(change, "worse"));
+    return field_is_true(change, "worse");
 }
 
 size_t diff_count_worse(const json_t *diff) {

@@ -1,5 +1,5 @@
 // Accesses that are bound to be misaligned, and what the others ask of the kernel's arguments.
-#include "runner/inspect/gather.h"
+#include "base/json.h"
 #include "runner/inspect/subject.h"
 
 // The offsets that loops and choices add may be what aligns each thread, as after peeling.

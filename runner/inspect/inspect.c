@@ -1,9 +1,9 @@
 #include "runner/inspect/inspect.h"
 
 #include "base/error.h"
+#include "base/json.h"
 #include "runner/compile/cache.h"
 #include "runner/inspect/database.h"
-#include "runner/inspect/gather.h"
 #include "runner/inspect/nvcc.h"
 #include "runner/inspect/reading.h"
 #include "runner/inspect/source.h"

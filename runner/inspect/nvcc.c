@@ -6,8 +6,6 @@
 #include "runner/inspect/names.h"
 #include "runner/inspect/scratch.h"
 
-#define DEFAULT_ARCH "sm_90"
-
 // A build's flags choose what to make and where to put it. We choose that.
 static const char *const DROPPED[] = {"-c",
                                       "--compile",

@@ -1,7 +1,7 @@
 #include "runner/inspect/record.h"
 
+#include "base/json.h"
 #include "runner/inspect/forms.h"
-#include "runner/inspect/gather.h"
 #include "runner/inspect/names.h"
 #include "runner/inspect/sass_sites.h"
 #include "runner/inspect/subject.h"
@@ -100,17 +100,9 @@ static json_t *half_record(const Code *code, const Function *kernel, Level level
 
 void add_half_records(json_t *halves, const Code *code, Level level, const char *glob) {
     g_autoptr(Sources) sources = sources_new();
-    g_autoptr(GHashTable) called = g_hash_table_new(NULL, NULL);
     for (guint f = 0; f < code->functions->len; f++) {
         const Function *function = code->functions->pdata[f];
-        for (guint i = 0; i < function->calls->len; i++)
-            if (g_array_index(function->calls, Call, i).callee != function)
-                g_hash_table_add(called, (gpointer)g_array_index(function->calls, Call, i).callee);
-    }
-    for (guint f = 0; f < code->functions->len; f++) {
-        const Function *function = code->functions->pdata[f];
-        if ((function->is_kernel || !g_hash_table_contains(called, function)) &&
-            kernel_matches(glob, function->symbol))
+        if ((function->is_kernel || !function->is_called) && kernel_matches(glob, function->symbol))
             json_array_append_new(halves, half_record(code, function, level, sources));
     }
 }

@@ -1,6 +1,6 @@
 #include "runner/inspect/runs.h"
 
-#include "runner/inspect/gather.h"
+#include "base/json.h"
 
 #include <stdlib.h>
 

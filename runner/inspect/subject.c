@@ -1,6 +1,6 @@
 #include "runner/inspect/subject.h"
 
-#include "runner/inspect/gather.h"
+#include "base/json.h"
 #include "runner/inspect/names.h"
 
 const CauseText CAUSES[CAUSE_COUNT] = {

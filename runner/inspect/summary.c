@@ -1,6 +1,6 @@
 // A library's kernels: totals, and the kernels and lines with the most to gain.
+#include "base/json.h"
 #include "runner/inspect/counts.h"
-#include "runner/inspect/gather.h"
 #include "runner/inspect/names.h"
 #include "runner/inspect/view.h"
 #include "runner/report/blocks.h"

@@ -1,6 +1,6 @@
 #include "runner/inspect/tasks.h"
 
-#include "runner/inspect/gather.h"
+#include "base/json.h"
 #include "runner/report/progress.h"
 
 // Leaves room under 1 GB for the records of a large library.

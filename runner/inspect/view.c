@@ -1,7 +1,7 @@
 #include "runner/inspect/view.h"
 
+#include "base/json.h"
 #include "runner/inspect/counts.h"
-#include "runner/inspect/gather.h"
 #include "runner/inspect/names.h"
 #include "runner/inspect/subject.h"
 #include "runner/report/blocks.h"

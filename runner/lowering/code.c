@@ -94,7 +94,6 @@ const Function *code_callee(const Code *code, const Instruction *instruction) {
 }
 
 void code_link(Code *code) {
-    g_autoptr(GHashTable) called = g_hash_table_new(NULL, NULL);
     for (guint f = 0; f < code->functions->len; f++) {
         Function *function = code->functions->pdata[f];
         for (guint i = 0; i < function->instructions->len; i++) {
@@ -104,13 +103,16 @@ void code_link(Code *code) {
                 continue;
             g_array_append_val(function->calls, call);
             if (call.callee != function)
-                g_hash_table_add(called, (gpointer)call.callee);
+                ((Function *)call.callee)->is_called = TRUE;
         }
     }
     for (guint f = 0; f < code->functions->len; f++) {
-        Call by_pointer = {code->functions->pdata[f], NULL};
-        if (by_pointer.callee->host && !g_hash_table_contains(called, by_pointer.callee))
-            g_array_append_val(by_pointer.callee->host->calls, by_pointer);
+        Function *helper = code->functions->pdata[f];
+        Call by_pointer = {helper, NULL};
+        if (helper->host && !helper->is_called) {
+            g_array_append_val(helper->host->calls, by_pointer);
+            helper->is_called = TRUE;
+        }
     }
 }
 

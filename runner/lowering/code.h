@@ -34,6 +34,7 @@ typedef struct {
 struct Function {
     const char *symbol;
     gboolean is_kernel;
+    gboolean is_called;   // by another function of this module
     gboolean is_complete; // its end was seen
     GArray *instructions; // of Instruction
     GArray *calls;        // of Call, to the functions of this module

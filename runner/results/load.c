@@ -128,18 +128,7 @@ static void complete(json_t *results) {
     }
 }
 
-json_t *results_load(const char *path, GError **error) {
-    g_autofree char *file = g_file_test(path, G_FILE_TEST_IS_DIR)
-                                ? g_build_filename(path, RESULTS_FILE, NULL)
-                                : g_strdup(path);
-    g_autofree char *text = text_file_read(file, LARGEST_FILE_MIB, error);
-    if (!text)
-        return NULL;
-    json_error_t problem;
-    g_autoptr(json_t) results = json_loads(text, 0, &problem);
-    if (!results && !(results = parse_without_last_line(text)))
-        return fail_null(error, "%s:%d: damaged, or not JSON: %s", file, problem.line,
-                         problem.text);
+json_t *results_from_json(json_t *results, const char *file, GError **error) {
     gint64 format = field_integer(results, "format");
     if (format > RESULTS_FORMAT)
         return fail_null(error,
@@ -153,5 +142,20 @@ json_t *results_load(const char *path, GError **error) {
         return NULL;
     }
     complete(results);
-    return g_steal_pointer(&results);
+    return json_incref(results);
+}
+
+json_t *results_load(const char *path, GError **error) {
+    g_autofree char *file = g_file_test(path, G_FILE_TEST_IS_DIR)
+                                ? g_build_filename(path, RESULTS_FILE, NULL)
+                                : g_strdup(path);
+    g_autofree char *text = text_file_read(file, LARGEST_FILE_MIB, error);
+    if (!text)
+        return NULL;
+    json_error_t problem;
+    g_autoptr(json_t) results = json_loads(text, 0, &problem);
+    if (!results && !(results = parse_without_last_line(text)))
+        return fail_null(error, "%s:%d: damaged, or not JSON: %s", file, problem.line,
+                         problem.text);
+    return results_from_json(results, file, error);
 }

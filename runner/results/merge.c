@@ -83,11 +83,7 @@ json_t *results_load_all(const char *const *paths, GError **error) {
             merged = json_incref(part);
         merge_records(merged, records, part);
     }
-    json_t *list = json_object_get(merged, "variants");
-    json_array_clear(list);
-    const char *key;
-    json_t *record;
-    json_object_foreach(records, key, record) json_array_append(list, record);
+    json_object_set_new(merged, "variants", sorted_values(records, NULL));
     results_sort(merged);
     return g_steal_pointer(&merged);
 }

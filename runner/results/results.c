@@ -14,10 +14,7 @@ json_t *results_new(json_t *request, json_t *studies, json_t *templates, guint p
 }
 
 gint64 results_add_machine(json_t *results, json_t *machine) {
-    json_t *machines = json_object_get(results, "machines");
-    if (json_array_find(machines, machine) < 0)
-        json_array_append(machines, machine);
-    return json_array_find(machines, machine);
+    return json_array_add_once(json_object_get(results, "machines"), machine);
 }
 
 char *variant_key(const char *name, const char *arch, gint64 machine) {
@@ -34,10 +31,13 @@ char *record_kernel_key(const json_t *record) {
                        field_integer(record, "machine"));
 }
 
+gboolean record_has_bad_status(const json_t *record) {
+    static const char *const bad[] = {"compile-error", "wrong", "fault", "timeout", NULL};
+    return g_strv_contains(bad, field_text(record, "status"));
+}
+
 gboolean record_failed(const json_t *record) {
-    static const char *const harmless[] = {"ok", "compiled", "skipped", NULL};
-    return !g_strv_contains(harmless, field_text(record, "status")) &&
-           !json_is_true(json_object_get(record, "expected"));
+    return record_has_bad_status(record) && !field_is_true(record, "expected");
 }
 
 gboolean results_have_failure(const json_t *results) {
@@ -49,8 +49,7 @@ gboolean results_have_failure(const json_t *results) {
 }
 
 static int compare_field(const json_t *left, const json_t *right, const char *key) {
-    return (field_integer(left, key) > field_integer(right, key)) -
-           (field_integer(left, key) < field_integer(right, key));
+    return ORDER(field_integer(left, key), field_integer(right, key));
 }
 
 static int compare_records(gconstpointer a, gconstpointer b, gpointer study_places) {

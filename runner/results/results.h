@@ -14,6 +14,9 @@ json_t *results_new(json_t *request, json_t *studies, json_t *templates, guint p
 // has its "listing", which a file holds only once a kernel.
 json_t *results_load(const char *path, GError **error);
 
+// The same for a file that is already parsed. Returns a new reference.
+json_t *results_from_json(json_t *results, const char *file, GError **error);
+
 // The machine's index, once it is among the results' machines.
 gint64 results_add_machine(json_t *results, json_t *machine);
 
@@ -23,6 +26,8 @@ char *record_key(const json_t *record);
 
 // What the records that share a listing have in common.
 char *record_kernel_key(const json_t *record);
+
+gboolean record_has_bad_status(const json_t *record);
 
 // A bad status that its study did not ask for.
 gboolean record_failed(const json_t *record);

@@ -4,8 +4,6 @@
 
 #include <stdlib.h>
 
-#define ARCH_WITHOUT_GPU "sm_90"
-
 gboolean plan_variants(Plan *plan, Catalog *catalog, const json_t *request, GError **error) {
     plan->studies = select_studies(catalog, json_object_get(request, "studies"),
                                    json_object_get(request, "axes"), error);
@@ -60,7 +58,7 @@ gboolean plan_tasks(Plan *plan, Catalog *catalog, const json_t *request, Compile
                     json_t *device, GError **error) {
     plan->archs = json_incref(json_object_get(request, "archs"));
     if (!plan->archs)
-        plan->archs = json_pack("[s]", device ? field_text(device, "arch") : ARCH_WITHOUT_GPU);
+        plan->archs = json_pack("[s]", device ? field_text(device, "arch") : DEFAULT_ARCH);
     plan->tasks = g_array_new(FALSE, FALSE, sizeof(Task));
     g_array_set_clear_func(plan->tasks, task_clear);
 

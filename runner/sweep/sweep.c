@@ -20,8 +20,7 @@ struct Sweep {
 
 // Consumes the notice.
 static void add_notice(Sweep *sweep, json_t *notice) {
-    if (json_array_find(sweep->notices, notice) < 0)
-        json_array_append(sweep->notices, notice);
+    json_array_add_once(sweep->notices, notice);
     json_decref(notice);
 }
 
@@ -122,7 +121,7 @@ static json_t *measure_task(Sweep *sweep, const Task *task, GError **error) {
         add_notice(sweep, json_incref(json_object_get(outcome, "notice")));
         json_object_del(outcome, "notice");
     }
-    if (json_is_true(json_object_get(task->job, "may_fail")) &&
+    if (field_is_true(task->job, "may_fail") &&
         (field_is(outcome, "status", "fault") || field_is(outcome, "status", "wrong")))
         json_object_set_new(outcome, "expected", json_true());
     return outcome;

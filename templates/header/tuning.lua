@@ -20,23 +20,19 @@ end
 function tuning.of_size(records, size)
   local wanted = {}
   for _, dtype in ipairs(sweep.dtypes) do wanted[dtype.name] = dtype.size == size and dtype.align == size end
-  return sweep.map(records, function(record) return is_realign(record) and wanted[record.axes.dtype] and record end)
+  return sweep.filter(records, function(record) return is_realign(record) and wanted[record.axes.dtype] end)
 end
 
 ---@param records Record[]
 ---@return Candidate[]
 function tuning.candidates(records)
-  local candidates, by_key = {}, {}
-  for _, record in ipairs(records) do
-    local axes = record.axes
-    local key = table.concat({ axes.strategy, axes.items, axes.block }, " ")
-    if not by_key[key] then
-      by_key[key] = { strategy = axes.strategy, items = axes.items, block = axes.block, records = {} }
-      table.insert(candidates, by_key[key])
-    end
-    table.insert(by_key[key].records, record)
+  local function setting(record)
+    return table.concat({ record.axes.strategy, record.axes.items, record.axes.block }, " ")
   end
-  return candidates
+  return sweep.map(figures.groups(records, setting), function(group)
+    local axes = group.records[1].axes
+    return { strategy = axes.strategy, items = axes.items, block = axes.block, records = group.records }
+  end)
 end
 
 ---The record at whose offsets a candidate is slowest. None unless all its runs are steady.

@@ -66,12 +66,12 @@ end
 
 ---The records in groups that share a value of the axis, in their order.
 ---@param records Record[]
----@param axis string
+---@param axis string|fun(record: Record): any an axis, or what to group by instead
 ---@return { value: any, records: Record[] }[]
 function figures.groups(records, axis)
   local groups, by_value = {}, {}
   for _, record in ipairs(records) do
-    local value = record.axes[axis]
+    local value = type(axis) == "function" and axis(record) or record.axes[axis]
     if not by_value[value] then
       by_value[value] = { value = value, records = {} }
       groups[#groups + 1] = by_value[value]

@@ -10,7 +10,7 @@ static gboolean has_heat(const json_t *cell) {
 
 static void open_cell(GString *out, const char *tag, const json_t *column, const json_t *cell) {
     g_string_append(out, tag);
-    if (json_is_true(json_object_get(column, "right")))
+    if (field_is_true(column, "right"))
         g_string_append(out, " class=\"right\"");
     if (*field_text(cell, "tone"))
         put_text(out, " data-tone=\"", field_text(cell, "tone"), "\"");

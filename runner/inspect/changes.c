@@ -125,11 +125,17 @@ static void compare_runs(const Pair *pair) {
     }
 }
 
+// A fault that a study asks for says nothing against a kernel that was never launched.
+static gboolean is_answer_to_unrun(const json_t *record, const json_t *other) {
+    return field_is_true(record, "expected") && field_is(other, "status", "compiled");
+}
+
 void add_changes(json_t *changes, const json_t *old, const json_t *new) {
     const Pair pair = {changes, old, new};
     const char *before = field_text(old, "status"), *after = field_text(new, "status");
     gboolean fails = record_has_bad_status(new);
-    if (fails != record_has_bad_status(old))
+    if (fails != record_has_bad_status(old) && !is_answer_to_unrun(old, new) &&
+        !is_answer_to_unrun(new, old))
         add_change(&pair, fails ? "broke" : "mended", fails, "status", before, after);
     compare_accesses(&pair);
     compare_runs(&pair);

@@ -97,6 +97,17 @@ START_TEST(times_are_judged_against_the_noise) {
 }
 END_TEST
 
+START_TEST(an_expected_fault_is_no_change_from_not_running) {
+    g_auto(Outcome) sweep = ALIGNSWEEP("overclaim", "--no-run", "--out", "unrun");
+    assert_exit(sweep, 0);
+    const char *paths[] = {"unrun", source_path("examples/h100")};
+    g_auto(Outcome) outcome = ALIGNSWEEP("diff", paths[_i], paths[!_i]);
+    assert_contains(outcome.out, "5 compared");
+    assert_lacks(outcome.out, "Broke");
+    assert_lacks(outcome.out, "Mended");
+}
+END_TEST
+
 // The level of both runs, and the new speed against an old 3000 GB/s.
 static const struct {
     const char *level;
@@ -150,6 +161,7 @@ int main(void) {
     tcase_add_test(tests, kernels_pair_across_signatures_and_architectures);
     tcase_add_loop_test(tests, drift_from_caches_and_a_busy_gpu_fail_no_gate, 0,
                         G_N_ELEMENTS(DRIFTS));
+    tcase_add_loop_test(tests, an_expected_fault_is_no_change_from_not_running, 0, 2);
     tcase_add_loop_test(tests, times_are_judged_against_the_noise, 0, G_N_ELEMENTS(SWEEPS));
     tcase_add_loop_test(tests, what_cannot_be_compared_is_refused, 0, G_N_ELEMENTS(REFUSALS));
     return run_case(tests);

@@ -50,14 +50,16 @@ struct tuning {
 // ---- Tuning, for an H100 unless marked: `alignsweep header --from` rewrites `l2` and `dram`.
 // A job's level goes by the bytes that it reads plus writes; its row by its inputs' alignment.
 enum level { quick, l2, dram };
-constexpr size_t most_quick = 24 << 20, most_resident = 44 << 20, most_l2 = 64 << 20;
-constexpr size_t most_early = 128 << 20;
+constexpr size_t most_quick = 24 << 20, most_resident = 44 << 20;
+constexpr size_t most_l2_flat = 47 << 20, most_l2_rows = 54 << 20;
+// From DRAM, inputs are read this far ahead: in bytes of one input, and of all arrays together.
+constexpr int most_lead_each = 1 << 20, most_lead = 4 << 20;
 constexpr tuning tuned[5][3] = {
-    {{shift8, 1, 512}, {shift8, 4, 128}, {shift16, 1, 256}}, // 1
-    {{shift16, 1, 512}, {shift8, 4, 128}, {shift16, 1, 256}}, // 2
-    {{elements, 4, 512}, {elements, 8, 128}, {elements, 4, 256}}, // 4
-    {{elements, 2, 512}, {elements, 4, 128}, {elements, 2, 256}}, // 8
-    {{elements, 1, 512}, {elements, 2, 128}, {elements, 1, 256}}, // 16
+    {{shift8, 1, 512}, {shift8, 4, 128}, {shift16, 1, 512}}, // 1
+    {{shift16, 1, 512}, {shift8, 4, 128}, {shift16, 1, 512}}, // 2
+    {{elements, 4, 512}, {elements, 8, 128}, {elements, 4, 512}}, // 4
+    {{elements, 2, 512}, {elements, 4, 128}, {elements, 2, 512}}, // 8
+    {{elements, 1, 512}, {elements, 2, 128}, {elements, 1, 512}}, // 16
 };
 
 // ---- Registers and memory
@@ -122,8 +124,8 @@ template <class T, int N, int Unit> struct window {
     static constexpr int words = ceil_div(whole + Unit, 4);
     unsigned word[words]; // what is not read is shifted out
 
-    ALIGNSWEEP_DEVICE void fetch(const char *first, unsigned skew) {
-        read<Unit, whole>(word, first);
+    ALIGNSWEEP_DEVICE void fetch_body(const char *first) { read<Unit, whole>(word, first); }
+    ALIGNSWEEP_DEVICE void fetch_overhang(const char *first, unsigned skew) {
         if (skew > whole - bytes)
             read<Unit>(word + whole / 4, first + whole);
     }
@@ -161,8 +163,10 @@ constexpr bool has_inner_words = alignof(T) < 4 && N * sizeof(T) % 4 == 0 && N *
 template <int N, class T> ALIGNSWEEP_DEVICE vec<T, N> load_padded(const T *p) {
     constexpr int unit = detail::holding<N * sizeof(T)>;
     const unsigned skew = detail::past_boundary(p, unit);
+    const char *first = reinterpret_cast<const char *>(p) - skew;
     detail::window<T, N, unit> window;
-    window.fetch(reinterpret_cast<const char *>(p) - skew, skew);
+    window.fetch_body(first);
+    window.fetch_overhang(first, skew);
     return window.extract(skew);
 }
 
@@ -279,17 +283,16 @@ template <class T> ALIGNSWEEP_DEVICE T *pin(T *p) {
 // A thread's groups of one input, which lie `stride` elements apart.
 template <class T, int N, int Unit, int Items> struct batch {
     unsigned skew;
-    const char *next;
+    const char *first;
     size_t stride;
     window<T, N, Unit> item[Items];
 
     ALIGNSWEEP_DEVICE batch(const T *p, size_t apart, bool shifted)
         : skew(shifted && Unit > alignof(T) ? past_boundary(p, Unit) : 0),
-          next(pin(reinterpret_cast<const char *>(p) - skew)), stride(apart) {}
-    ALIGNSWEEP_DEVICE void fetch(int i, bool wanted) {
-        if (wanted)
-            item[i].fetch(next, skew);
-        next += stride * sizeof(T);
+          first(pin(reinterpret_cast<const char *>(p) - skew)), stride(apart * sizeof(T)) {}
+    ALIGNSWEEP_DEVICE void fetch_body(int i) { item[i].fetch_body(first + i * stride); }
+    ALIGNSWEEP_DEVICE void fetch_overhang(int i) {
+        item[i].fetch_overhang(first + i * stride, skew);
     }
 };
 
@@ -308,26 +311,32 @@ ALIGNSWEEP_DEVICE void store_group(Op &op, Out *out, vec<In, N>... in) {
 }
 
 // Launches overlap the end of the kernel before, so no memory may be touched until this returns.
-// Calling the next kernel `early` shortens the gap further, but costs each block some time.
-ALIGNSWEEP_DEVICE void await_previous_kernel([[maybe_unused]] int early) {
+// Blocks from `early` on call the next kernel. That shortens the gap further, but takes them time.
+ALIGNSWEEP_DEVICE void await_previous_kernel([[maybe_unused]] unsigned early) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
     asm volatile("griddepcontrol.wait;" ::: "memory");
-    if (early)
+    if (blockIdx.x >= early)
         asm volatile("griddepcontrol.launch_dependents;");
 #endif
 }
 
 // Starts all of a thread's reads, does something `meanwhile` if `busy`, then computes and stores.
 template <int N, int Items, class Extra, class Op, class Out, class... Batch>
-ALIGNSWEEP_DEVICE void run_hand(hand<Items> mine, int early, bool busy, Extra meanwhile, Op &op,
-                                Out *out, size_t stride, Batch... in) {
+ALIGNSWEEP_DEVICE void run_hand(hand<Items> mine, unsigned early, bool busy, Extra meanwhile,
+                                Op &op, Out *out, size_t stride, Batch... in) {
     out = pin(out);
     if (mine.left <= 0 && !busy) // also keeps the arithmetic above from moving below the wait
         return;
     await_previous_kernel(early);
 #pragma unroll
     for (int i = 0; i < Items; i++)
-        (in.fetch(i, mine.has(i)), ...);
+        if (mine.has(i))
+            (in.fetch_body(i), ...);
+    // Overhangs come last: most lie in the next body, and so need no request of their own to L2.
+#pragma unroll
+    for (int i = 0; i < Items; i++)
+        if (mine.has(i))
+            (in.fetch_overhang(i), ...);
     if (__builtin_expect(busy, 0))
         meanwhile();
 #pragma unroll
@@ -339,8 +348,8 @@ ALIGNSWEEP_DEVICE void run_hand(hand<Items> mine, int early, bool busy, Extra me
 // The part of a row that falls to one `lane` of the `rank`th of its `warps`. The last warps also
 // take the single elements.
 template <strategy How, int Items, class Op, class Out, class... In>
-ALIGNSWEEP_DEVICE void run_row(plan row, unsigned lane, unsigned rank, unsigned warps, int early,
-                               Op &op, Out *out, const In *...in) {
+ALIGNSWEEP_DEVICE void run_row(plan row, unsigned lane, unsigned rank, unsigned warps,
+                               unsigned early, Op &op, Out *out, const In *...in) {
     constexpr int N = lanes<How, Out, In...>, stride = warp * N;
     constexpr bool grouped = How != elements;
     const hand<Items> mine(rank * (long long)(warp * Items) + int(lane - (grouped ? 0 : row.idle)),
@@ -365,42 +374,69 @@ ALIGNSWEEP_DEVICE void run_row(plan row, unsigned lane, unsigned rank, unsigned 
 
 #ifndef __CUDACC_RTC__
 
-// ---- Kernels. None has __launch_bounds__: given those, ptxas spills to fit in more blocks.
+// ---- Prefetching into L2. These are hints, not accesses, so they need not await another kernel.
 
-template <strategy How, int Items, bool Loops, class Op, class Out, class... In>
-__global__ void flat_kernel(int early, unsigned warps, plan row, Op op, Out *out, const In *...in) {
-    unsigned rank = blockIdx.x * blockDim.y + threadIdx.y;
-#pragma unroll 1
-    for (; rank < warps; rank += gridDim.x * blockDim.y) {
-        run_row<How, Items>(row, threadIdx.x, rank, warps, early, op, out, in...);
-        if (!Loops)
-            break;
-    }
+ALIGNSWEEP_DEVICE void prefetch_blocks([[maybe_unused]] const void *first,
+                                       [[maybe_unused]] unsigned bytes) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(first), "r"(bytes));
+#endif
+}
+
+// The whole 16-byte blocks among n elements.
+template <class T> ALIGNSWEEP_DEVICE void prefetch_inside(const T *p, unsigned n) {
+    const size_t from = ceil_div<size_t>(size_t(p), 16) * 16, to = size_t(p + n) / 16 * 16;
+    if (from < to)
+        prefetch_blocks(reinterpret_cast<const uint4 *>(from), unsigned(to - from));
+}
+
+// DRAM serves long requests, made in order, faster than those of many warps. One warp in a `team`
+// asks for the team's share of n elements that later warps will read, Span elements each.
+template <int Span, class... In>
+ALIGNSWEEP_DEVICE void read_ahead(unsigned rank, size_t n, const In *...in) {
+    constexpr unsigned team = 8;
+    const size_t first = size_t(rank) * Span;
+    if (threadIdx.x == 0 && rank % team == 0 && first < n)
+        (prefetch_inside(in + first, n - first < team * Span ? n - first : team * Span), ...);
 }
 
 // L2 must read a sector that is only partly written, as at the gap before row r. Asking for it
-// ahead costs far less than leaving that until it is evicted. This is a hint, not an access.
+// ahead costs far less than leaving that until it is evicted.
 template <class T> ALIGNSWEEP_DEVICE void prefetch_gap(pitched<T> out, size_t r, size_t cols) {
     const size_t after = reinterpret_cast<size_t>(out.data + r * out.pitch);
     const size_t before = after - (out.pitch - cols) * sizeof(T);
-    const auto prefetch = []([[maybe_unused]] size_t address) {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
-        asm volatile("cp.async.bulk.prefetch.L2.global [%0], 16;" ::"l"(address / 16 * 16));
-#endif
-    };
     if (r == 0 || out.pitch == cols || out.pitch * sizeof(T) < sector)
         return;
     if (after % sector)
-        prefetch(after);
+        prefetch_blocks(reinterpret_cast<const uint4 *>(after / 16 * 16), 16);
     if (before % sector && before / sector != after / sector)
-        prefetch(before);
+        prefetch_blocks(reinterpret_cast<const uint4 *>(before / 16 * 16), 16);
+}
+
+// ---- Kernels. None has __launch_bounds__: given those, ptxas spills to fit in more blocks.
+
+template <strategy How, int Items, level Level, class Op, class Out, class... In>
+__global__ void flat_kernel(unsigned early, unsigned warps, plan row, Op op, unsigned lead,
+                            Out *out, const In *...in) {
+    constexpr int N = lanes<How, Out, In...>;
+    const size_t n = row.groups * N + row.singles;
+    unsigned rank = blockIdx.x * blockDim.y + threadIdx.y;
+    if (Level == dram && lead < n)
+        read_ahead<warp * Items * N>(rank, n - lead, in + lead...);
+#pragma unroll 1
+    for (; rank < warps; rank += gridDim.x * blockDim.y) {
+        run_row<How, Items>(row, threadIdx.x, rank, warps, early, op, out, in...);
+        if (Level != l2)
+            break;
+    }
 }
 
 struct row_grid {
     size_t cols, rows;
     unsigned warps;    // a row
+    unsigned lead;     // rows to read ahead by
     size_t reciprocal; // (2^64 - 1) / warps
-    bool cached;       // whether the arrays stay in L2, so that gaps need no prefetch
+    bool cached;       // whether the arrays stay in L2, so that nothing needs a prefetch
     bool alike;        // whether the first row's plan suits every row
     plan first;
 
@@ -412,27 +448,32 @@ struct row_grid {
 };
 
 template <strategy How, int Items, class Op, class Out, class... In>
-__global__ void rows_kernel(int early, row_grid grid, Op op, pitched<Out> out,
+__global__ void rows_kernel(unsigned early, row_grid grid, Op op, pitched<Out> out,
                             pitched<const In>... in) {
     const unsigned rank = blockIdx.x * blockDim.y + threadIdx.y, r = grid.row_of(rank);
     if (r >= grid.rows)
         return;
-    if (!grid.cached && rank == r * grid.warps && threadIdx.x == 0)
-        prefetch_gap(out, r, grid.cols);
+    const unsigned in_row = rank - r * grid.warps;
+    if (!grid.cached) {
+        if (grid.lead && r + grid.lead < grid.rows)
+            read_ahead<warp * Items * lanes<How, Out, In...>>(
+                in_row, grid.cols, in.data + (r + grid.lead) * in.pitch...);
+        if (in_row == 0 && threadIdx.x == 0)
+            prefetch_gap(out, r, grid.cols);
+    }
     ((out.data += r * out.pitch), ..., (in.data += r * in.pitch));
     const bool planned = How != elements && grid.alike;
     const plan row = planned ? grid.first : make_plan<How, sector>(out.data, grid.cols, in.data...);
-    run_row<How, Items>(row, threadIdx.x, rank - r * grid.warps, grid.warps, early, op, out.data,
-                        in.data...);
+    run_row<How, Items>(row, threadIdx.x, in_row, grid.warps, early, op, out.data, in.data...);
 }
 
 // Narrow rows would be mostly ends: a thread walks down one column instead.
 template <int Items, class Op, class Out, class... In>
-__global__ void columns_kernel(int early, size_t rows, Op op, pitched<Out> out,
+__global__ void columns_kernel(unsigned early, size_t rows, bool cached, Op op, pitched<Out> out,
                                pitched<const In>... in) {
     const unsigned col = threadIdx.x, step = blockDim.y;
     const size_t r = size_t(blockIdx.x) * (step * Items) + threadIdx.y;
-    if (!early && col < Items && r + col * step < rows)
+    if (!cached && col < Items && r + col * step < rows)
         prefetch_gap(out, r + col * step, blockDim.x);
     run_hand<1>(hand<Items>(r, step, rows), early, false, [] {}, op,
                 out.data + r * out.pitch + col, step * out.pitch,
@@ -448,7 +489,8 @@ constexpr int grain_of = smallest(16, 2 * alignof(Out), alignof(In)...);
 
 struct launcher {
     cudaStream_t stream;
-    int early, block;
+    int block;
+    unsigned lead = 0; // elements to read ahead by
     // No more blocks than run at once. Each SM then meets the same data as in the call before,
     // which matters when the arrays fit L2 only if its two halves do not both hold them.
     bool resident = false;
@@ -476,6 +518,9 @@ struct launcher {
         unsigned blocks = ceil_div(unsigned(lines), shape.y);
         if (resident)
             blocks = ceil_div(blocks, ceil_div(blocks, sms * (most / (shape.x * shape.y))));
+        // Only the last blocks call the next kernel: half as many again as can run at once.
+        const unsigned last = resident ? 0 : sms * (3072 / (shape.x * shape.y));
+        const unsigned early = blocks > last ? blocks - last : 0;
 
         cudaLaunchAttribute overlap = {};
         overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
@@ -485,13 +530,13 @@ struct launcher {
         return cudaLaunchKernelEx(&config, Kernel, early, args...);
     }
 
-    template <strategy How, int Items, bool Loops, class Op, class Out, class... In>
+    template <strategy How, int Items, level Level, class Op, class Out, class... In>
     cudaError_t flat(Out *out, size_t n, Op op, const In *...in) const {
         const plan row = make_plan<How>(out, n, in...);
         const size_t warps =
             ceil_div<size_t>(row.idle + row.groups, warp * Items) + ceil_div(row.singles, warp);
-        constexpr auto kernel = flat_kernel<How, Items, Loops, Op, Out, In...>;
-        return run<kernel>(warps, warp, unsigned(warps), row, op, out, in...);
+        constexpr auto kernel = flat_kernel<How, Items, Level, Op, Out, In...>;
+        return run<kernel>(warps, warp, unsigned(warps), row, op, lead, out, in...);
     }
 
     template <strategy How, int Items, int Down, class Op, class Out, class... In>
@@ -499,15 +544,16 @@ struct launcher {
                              pitched<const In>... in) const {
         const bool cached = cols * rows * (sizeof(Out) + ... + sizeof(In)) <= most_quick;
         if (cols * grain_of<Out, In...> <= 256)
-            return launcher{stream, early && cached, 512}.run<columns_kernel<Down, Op, Out, In...>>(
-                ceil_div<size_t>(rows, Down), unsigned(cols), rows, op, out, in...);
+            return launcher{stream, 512}.run<columns_kernel<Down, Op, Out, In...>>(
+                ceil_div<size_t>(rows, Down), unsigned(cols), rows, cached, op, out, in...);
         constexpr int N = lanes<How, Out, In...>;
         const plan first = make_plan<How, sector>(out.data, cols, in.data...);
         const bool alike = ((out.pitch * sizeof(Out) % sector == 0) && ... && (in.pitch % N == 0));
         const size_t idle = alike || How != elements ? first.idle : sector / sizeof(Out) - 1;
         const size_t warps = ceil_div<size_t>(idle + cols / N, warp * Items);
-        const size_t reciprocal = ~size_t(0) / warps;
-        const row_grid grid = {cols, rows, unsigned(warps), reciprocal, cached, alike, first};
+        const row_grid grid = {
+            cols, rows, unsigned(warps), unsigned(lead / cols), ~size_t(0) / warps,
+            cached, alike, first};
         constexpr auto kernel = rows_kernel<How, Items, Op, Out, In...>;
         return run<kernel>(rows * warps, warp, grid, op, out, in...);
     }
@@ -519,6 +565,7 @@ template <level Level, class Out, class... In> struct tuned_for {
     static constexpr int row = (grain > 1) + (grain > 2) + (grain > 4) + (grain > 8);
     static constexpr tuning entry = tuned[row][Level];
     static constexpr strategy how = entry.how;
+    static constexpr level source = Level;
     static constexpr bool small = Level == quick, loops = Level == l2;
     static constexpr int block = entry.block;
     static constexpr int weight = !loops && sizeof...(In) > 2 ? 2 * widest : widest;
@@ -528,16 +575,19 @@ template <level Level, class Out, class... In> struct tuned_for {
     // In rows each thread makes its own plan, which a single group does not repay.
     static constexpr int row_items = how == elements || Level != dram ? items : 2;
     static constexpr int column_items = grain >= 4 || small ? 4 : 8;
+    static constexpr unsigned lead =
+        Level != dram ? 0
+                      : smallest(most_lead_each / largest(1, sizeof(In)...),
+                                 most_lead / (sizeof(Out) + ... + sizeof(In)));
 };
 
-template <class... T, class Job> cudaError_t run_tuned(cudaStream_t stream, size_t n, Job job) {
-    const size_t bytes = n * (... + sizeof(T));
-    const auto run = [&](auto best) {
-        return job(best, launcher{stream, bytes <= most_early, best.block});
-    };
-    return bytes <= most_quick ? run(tuned_for<quick, T...>{})
-           : bytes <= most_l2  ? run(tuned_for<l2, T...>{})
-                               : run(tuned_for<dram, T...>{});
+template <class Out, class... In, class Job>
+cudaError_t run_tuned(cudaStream_t stream, size_t n, size_t most_l2, Job job) {
+    const size_t bytes = n * (sizeof(Out) + ... + sizeof(In));
+    const auto run = [&](auto best) { return job(best, launcher{stream, best.block, best.lead}); };
+    return bytes <= most_quick ? run(tuned_for<quick, Out, In...>{})
+           : bytes <= most_l2  ? run(tuned_for<l2, Out, In...>{})
+                               : run(tuned_for<dram, Out, In...>{});
 }
 
 // ---- Checking arguments
@@ -587,10 +637,9 @@ cudaError_t transform(cudaStream_t stream, Out *out, size_t n, Op op, const In *
         return cudaSuccess;
     if (!are_valid(pitched<Out>{out, n}, n, 1, pitched<const In>{in, n}...))
         return cudaErrorInvalidValue;
-    return run_tuned<Out, In...>(stream, n, [&](auto best, launcher launch) {
+    return run_tuned<Out, In...>(stream, n, most_l2_flat, [&](auto best, launcher launch) {
         launch.resident = best.loops && n * (sizeof(Out) + ... + sizeof(In)) <= most_resident;
-        launch.early &= !launch.resident;
-        return launch.flat<best.how, best.items, best.loops>(out, n, op, in...);
+        return launch.flat<best.how, best.items, best.source>(out, n, op, in...);
     });
 }
 
@@ -605,10 +654,11 @@ cudaError_t transform_rows(cudaStream_t stream, pitched<Out> out, size_t cols, s
         return cudaErrorInvalidValue;
     if (rows == 1 || ((out.pitch == cols) && ... && (in.pitch == cols)))
         return alignsweep::transform(stream, out.data, cols * rows, op, in.data...);
-    return run_tuned<Out, In...>(stream, cols * rows, [&](auto best, launcher launch) {
+    const auto job = [&](auto best, launcher launch) {
         return launch.pitched_rows<best.how, best.row_items, best.column_items>(
             out, cols, rows, op, pitched<const In>{in.data, in.pitch}...);
-    });
+    };
+    return run_tuned<Out, In...>(stream, cols * rows, most_l2_rows, job);
 }
 
 #endif

@@ -15,7 +15,7 @@ extern "C" __global__ void ${kernel}(const ${dtype.ctype} *in, ${dtype.ctype} *o
   const unsigned warps = blockDim.x / warp;
   auto apply = [](${dtype.ctype} x) { return op(x); };
   run_row<${strategy}, ${items}>(make_plan<${strategy}>(out, n, in), threadIdx.x % warp,
-      blockIdx.x * warps + threadIdx.x / warp, gridDim.x * warps, false, apply, out, in);
+      blockIdx.x * warps + threadIdx.x / warp, gridDim.x * warps, gridDim.x, apply, out, in);
 }
 ]]
 

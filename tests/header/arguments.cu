@@ -1,4 +1,4 @@
-// What the host half refuses and how it launches, and indices past 2^32 on a sample of the blocks.
+// What the host half refuses and how it launches, and large jobs on a sample of their blocks.
 #include "harness.h"
 
 #include <sys/mman.h>
@@ -67,16 +67,23 @@ static void heavy_op_gets_small_blocks() {
     fake::most_threads = 256;
     SUCCEED(transform(0, values.data(), values.size(), next, values.data()));
     EXPECT(values.front() == 2 && values.back() == 2);
+    fake::device++;
+    fake::most_threads = 1024;
 }
 
-// Runs the last blocks only, over memory that stays unbacked until touched.
+// Stays unbacked until touched.
+static u8 *reserve(size_t bytes) {
+    void *memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    EXPECT(memory != MAP_FAILED);
+    return static_cast<u8 *>(memory);
+}
+
+// Runs the last blocks only.
 static void far_end(size_t cols, size_t rows) {
     DESCRIBE("the end of %zu rows of %zu", rows, cols);
     const size_t pitch = cols + 1, half = pitch * rows + 16, last = pitch * rows - 2;
-    void *memory = mmap(nullptr, 2 * half, PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    EXPECT(memory != MAP_FAILED);
-    u8 *out = static_cast<u8 *>(memory) + 1, *in = out + half + 2;
+    u8 *memory = reserve(2 * half), *out = memory + 1, *in = out + half + 2;
     in[last] = 41;
     in[last - 99] = 6;
     fake::runs_block = [] { return blockIdx.x == 0 || blockIdx.x + 3 >= gridDim.x; };
@@ -85,11 +92,51 @@ static void far_end(size_t cols, size_t rows) {
     munmap(memory, 2 * half);
 }
 
+// Over the job's last blocks, each request lies in a row, and together they leave no hole.
+template <class T> static void reads_ahead_inside_rows(size_t cols, size_t rows) {
+    DESCRIBE("reading ahead in %zu rows of %zu %zu-byte elements", rows, cols, sizeof(T));
+    const size_t pitch = cols + 37, width = cols * sizeof(T), step = pitch * sizeof(T);
+    const size_t half = step * rows + 64;
+    u8 *memory = reserve(2 * half);
+    T *out = reinterpret_cast<T *>(memory) + 1, *in = reinterpret_cast<T *>(memory + half) + 3;
+    fake::prefetched.clear();
+    fake::runs_block = [] { return blockIdx.x + 300 >= gridDim.x; };
+    SUCCEED(transform_rows(0, pitched{out, pitch}, cols, rows, next, pitched{in, pitch}));
+
+    const char *start = reinterpret_cast<char *>(in);
+    fake::prefetched.erase(fake::prefetched.begin(),
+                           fake::prefetched.lower_bound(reinterpret_cast<char *>(memory + half)));
+    EXPECT(!fake::prefetched.empty());
+    size_t reached = fake::prefetched.begin()->first - start;
+    for (const auto &[first, bytes] : fake::prefetched) {
+        const size_t at = first - start;
+        EXPECT(size_t(first) % 16 == 0 && bytes % 16 == 0 && bytes > 0);
+        EXPECT(at / step < rows && at % step + bytes <= width);
+        EXPECT(at - reached < 48 + (at / step != reached / step ? step - width : 0));
+        reached = at + bytes;
+    }
+    EXPECT((rows - 1) * step + width - reached < 32);
+    munmap(memory, 2 * half);
+}
+
+static void reads_ahead_only_from_dram() {
+    std::vector<double> values(1 << 19);
+    DESCRIBE("a job that fits L2");
+    fake::prefetched.clear();
+    SUCCEED(transform(0, values.data(), values.size(), next, values.data()));
+    EXPECT(fake::prefetched.empty());
+}
+
 int main() {
     flat_arguments();
     row_arguments();
     overlaps_only_code_that_waits();
     heavy_op_gets_small_blocks();
+    reads_ahead_only_from_dram();
+    reads_ahead_inside_rows<u8>(40000003, 1);
+    reads_ahead_inside_rows<u8>(4099, 10001);
+    reads_ahead_inside_rows<float>(9000001, 1);
+    reads_ahead_inside_rows<float>(30011, 301);
     far_end((size_t(1) << 32) + 70001, 1);
     far_end(4099, 1100003);
     far_end(200, 22000003);

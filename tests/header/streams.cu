@@ -2,6 +2,9 @@
 // several streams and in a graph, and more than 2^32 elements.
 #include "harness.h"
 
+#include <algorithm>
+#include <numeric>
+
 using namespace alignsweep;
 using u8 = unsigned char;
 
@@ -12,6 +15,15 @@ struct step {
         return x * 5 + 1;
     }
 };
+
+// What each byte becomes.
+static std::vector<u8> steps(int count) {
+    std::vector<u8> table(256);
+    std::iota(table.begin(), table.end(), 0);
+    for (int i = 0; i < count; i++)
+        std::transform(table.begin(), table.end(), table.begin(), step{});
+    return table;
+}
 
 // Each call reads what the one before wrote, and overwrites what it read. The two halves go in an
 // order that makes a call's first blocks need the last blocks of the call before.
@@ -36,14 +48,9 @@ class chain {
     }
     // After an even number of rounds the halves are back in place.
     void check() {
-        u8 before_last[256];
-        for (int x = 0; x < 256; x++) {
-            before_last[x] = u8(x);
-            for (int i = 0; i < 2 * rounds - 1; i++)
-                before_last[x] = step{}(before_last[x]);
-        }
+        const auto after_rounds = steps(2 * rounds);
         for (size_t i = 0; i < 2 * n; i++)
-            a.expect(0, i, step{}(before_last[a.get(0, i)]));
+            a.expect(0, i, after_rounds[a.get(0, i)]);
         SUCCEED(cudaStreamSynchronize(stream));
         EXPECT(a.is_as_expected());
     }
@@ -75,6 +82,21 @@ static void in_graph(size_t n) {
     }
     SUCCEED(cudaGraphExecDestroy(ready));
     SUCCEED(cudaGraphDestroy(graph));
+}
+
+// A call from DRAM reads ahead before it waits, here over what the call before is still writing.
+static void reading_ahead_of_a_writer() {
+    constexpr size_t n = 30000001, shared = 3000000, windows = 3, stride = n - shared;
+    DESCRIBE("windows that overlap by %zu", shared);
+    array<u8> a({1, windows * stride + shared}, array<u8>::output);
+    for (int i = 0; i < rounds; i++)
+        for (u8 *window = a.data(); window < a.data() + windows * stride; window += stride)
+            SUCCEED(transform(0, window, n, step{}, window));
+    const auto after_rounds = steps(rounds);
+    for (size_t first = 0; first < windows * stride; first += stride)
+        for (size_t i = first; i < first + n; i++)
+            a.expect(0, i, after_rounds[a.get(0, i)]);
+    EXPECT(a.is_as_expected());
 }
 
 __global__ void number(u8 *in, size_t n) {
@@ -113,6 +135,7 @@ int main() {
         in_streams(n);
         in_graph(n);
     }
+    reading_ahead_of_a_writer();
     huge((size_t(1) << 32) + 70001, 1);
     huge(4099, 1100003);
     huge(200, 22000003);

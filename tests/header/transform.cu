@@ -112,11 +112,12 @@ template <class T> static void in_place() {
 // The tunings of large jobs, and whatever `header --from` may bake in, on small arrays.
 template <detail::strategy How, int Items, class Out, class In = Out>
 static void tuned_as(int block) {
-    const detail::launcher launch = {0, false, block}, resident = {0, false, block, true};
+    const detail::launcher launch = {0, block, 1000}, resident = {0, block, 0, true};
     for (int i = 0; i < 30; i++) {
         const size_t n = 1 + any_count<Out>() * (i % 10 ? 1 : 5);
         const auto as_flat = [&](auto op, auto &out, auto &in) {
-            return resident.flat<How, Items, true>(out.data(), n, op, in.data());
+            return i % 3 ? resident.flat<How, Items, detail::l2>(out.data(), n, op, in.data())
+                         : launch.flat<How, Items, detail::dram>(out.data(), n, op, in.data());
         };
         check_apart<Out, In>(as_flat, layout{any_offset<Out>(), n}, layout{any_offset<In>(), n});
 

@@ -64,6 +64,12 @@ template <int Bytes> struct alignas(Bytes) vector {
     vector &operator=(const vector &) = default;
 };
 
+// The header's own function of this name does nothing on a CPU. This one is the closer match.
+inline std::map<const char *, unsigned> prefetched;
+inline void prefetch_blocks(const vector<16> *first, unsigned bytes) {
+    prefetched[reinterpret_cast<const char *>(first)] = bytes;
+}
+
 template <class Visit> void for_each_index(dim3 &index, dim3 size, Visit visit) {
     for (index.z = 0; index.z < size.z; index.z++)
         for (index.y = 0; index.y < size.y; index.y++)

@@ -51,7 +51,7 @@ struct tuning {
 // A job's level goes by the bytes that it reads plus writes; its row by its inputs' alignment.
 enum level { quick, l2, dram };
 constexpr size_t most_quick = 24 << 20, most_resident = 44 << 20;
-constexpr size_t most_l2_flat = 47 << 20, most_l2_rows = 54 << 20;
+constexpr size_t most_l2 = 47 << 20, most_l2_shifted_rows = 54 << 20;
 // From DRAM, inputs are read this far ahead: in bytes of one input, and of all arrays together.
 constexpr int most_lead_each = 1 << 20, most_lead = 4 << 20;
 constexpr tuning tuned[5][3] = {
@@ -358,8 +358,9 @@ ALIGNSWEEP_DEVICE void run_row(plan row, unsigned lane, unsigned rank, unsigned 
     const unsigned from_last = warps - 1 - rank;
     const bool has_singles = grouped && from_last < ceil_div(row.singles, warp);
     const auto singles = [&] {
+        const unsigned step = warp * (warps < row.singles ? warps : row.singles); // fits 32 bits
 #pragma unroll 1
-        for (size_t k = from_last * warp + lane; k < row.singles; k += size_t(warps) * warp) {
+        for (unsigned k = from_last * warp + lane; k < row.singles; k += step) {
             const size_t i = k < row.head ? k : k + row.groups * N;
             store_group<1>(op, out + i, vec<In, 1>{{in[i]}}...); // tail
         }
@@ -436,7 +437,6 @@ struct row_grid {
     unsigned warps;    // a row
     unsigned lead;     // rows to read ahead by
     size_t reciprocal; // (2^64 - 1) / warps
-    bool cached;       // whether the arrays stay in L2, so that nothing needs a prefetch
     bool alike;        // whether the first row's plan suits every row
     plan first;
 
@@ -447,20 +447,18 @@ struct row_grid {
     }
 };
 
-template <strategy How, int Items, class Op, class Out, class... In>
+template <strategy How, int Items, level Level, class Op, class Out, class... In>
 __global__ void rows_kernel(unsigned early, row_grid grid, Op op, pitched<Out> out,
                             pitched<const In>... in) {
     const unsigned rank = blockIdx.x * blockDim.y + threadIdx.y, r = grid.row_of(rank);
     if (r >= grid.rows)
         return;
     const unsigned in_row = rank - r * grid.warps;
-    if (!grid.cached) {
-        if (grid.lead && r + grid.lead < grid.rows)
-            read_ahead<warp * Items * lanes<How, Out, In...>>(
-                in_row, grid.cols, in.data + (r + grid.lead) * in.pitch...);
-        if (in_row == 0 && threadIdx.x == 0)
-            prefetch_gap(out, r, grid.cols);
-    }
+    if (Level == dram && grid.lead && r + grid.lead < grid.rows)
+        read_ahead<warp * Items * lanes<How, Out, In...>>(in_row, grid.cols,
+                                                          in.data + (r + grid.lead) * in.pitch...);
+    if (Level != quick && in_row == 0 && threadIdx.x == 0)
+        prefetch_gap(out, r, grid.cols);
     ((out.data += r * out.pitch), ..., (in.data += r * in.pitch));
     const bool planned = How != elements && grid.alike;
     const plan row = planned ? grid.first : make_plan<How, sector>(out.data, grid.cols, in.data...);
@@ -468,12 +466,12 @@ __global__ void rows_kernel(unsigned early, row_grid grid, Op op, pitched<Out> o
 }
 
 // Narrow rows would be mostly ends: a thread walks down one column instead.
-template <int Items, class Op, class Out, class... In>
-__global__ void columns_kernel(unsigned early, size_t rows, bool cached, Op op, pitched<Out> out,
+template <int Items, bool Cached, class Op, class Out, class... In>
+__global__ void columns_kernel(unsigned early, size_t rows, Op op, pitched<Out> out,
                                pitched<const In>... in) {
     const unsigned col = threadIdx.x, step = blockDim.y;
     const size_t r = size_t(blockIdx.x) * (step * Items) + threadIdx.y;
-    if (!cached && col < Items && r + col * step < rows)
+    if (!Cached && col < Items && r + col * step < rows)
         prefetch_gap(out, r + col * step, blockDim.x);
     run_hand<1>(hand<Items>(r, step, rows), early, false, [] {}, op,
                 out.data + r * out.pitch + col, step * out.pitch,
@@ -482,6 +480,8 @@ __global__ void columns_kernel(unsigned early, size_t rows, bool cached, Op op, 
 }
 
 // ---- Launching
+
+template <class... T> constexpr size_t size_of_all = (0 + ... + sizeof(T));
 
 // The alignment that a job is tuned by: its inputs', unless its output is far narrower.
 template <class Out, class... In>
@@ -539,22 +539,20 @@ struct launcher {
         return run<kernel>(warps, warp, unsigned(warps), row, op, lead, out, in...);
     }
 
-    template <strategy How, int Items, int Down, class Op, class Out, class... In>
+    template <strategy How, int Items, int Down, level Level, class Op, class Out, class... In>
     cudaError_t pitched_rows(pitched<Out> out, size_t cols, size_t rows, Op op,
                              pitched<const In>... in) const {
-        const bool cached = cols * rows * (sizeof(Out) + ... + sizeof(In)) <= most_quick;
         if (cols * grain_of<Out, In...> <= 256)
-            return launcher{stream, 512}.run<columns_kernel<Down, Op, Out, In...>>(
-                ceil_div<size_t>(rows, Down), unsigned(cols), rows, cached, op, out, in...);
+            return launcher{stream, 512}.run<columns_kernel<Down, Level == quick, Op, Out, In...>>(
+                ceil_div<size_t>(rows, Down), unsigned(cols), rows, op, out, in...);
         constexpr int N = lanes<How, Out, In...>;
         const plan first = make_plan<How, sector>(out.data, cols, in.data...);
         const bool alike = ((out.pitch * sizeof(Out) % sector == 0) && ... && (in.pitch % N == 0));
         const size_t idle = alike || How != elements ? first.idle : sector / sizeof(Out) - 1;
         const size_t warps = ceil_div<size_t>(idle + cols / N, warp * Items);
         const row_grid grid = {
-            cols, rows, unsigned(warps), unsigned(lead / cols), ~size_t(0) / warps,
-            cached, alike, first};
-        constexpr auto kernel = rows_kernel<How, Items, Op, Out, In...>;
+            cols, rows, unsigned(warps), unsigned(lead / cols), ~size_t(0) / warps, alike, first};
+        constexpr auto kernel = rows_kernel<How, Items, Level, Op, Out, In...>;
         return run<kernel>(rows * warps, warp, grid, op, out, in...);
     }
 };
@@ -569,24 +567,26 @@ template <level Level, class Out, class... In> struct tuned_for {
     static constexpr bool small = Level == quick, loops = Level == l2;
     static constexpr int block = entry.block;
     static constexpr int weight = !loops && sizeof...(In) > 2 ? 2 * widest : widest;
-    static constexpr bool reads_little = loops && 2 * (0 + ... + sizeof(In)) < sizeof(Out);
+    static constexpr bool reads_little = loops && 2 * size_of_all<In...> < sizeof(Out);
     static constexpr int items =
         how == elements ? largest(1, entry.items * grain / weight) : entry.items << reads_little;
-    // In rows each thread makes its own plan, which a single group does not repay.
+    // In rows each thread makes its own plan, which a single group does not repay. It also takes
+    // registers: with 16-byte blocks, a small job would no longer run all at once.
+    static constexpr strategy row_how = small && how == shift16 ? shift8 : how;
     static constexpr int row_items = how == elements || Level != dram ? items : 2;
     static constexpr int column_items = grain >= 4 || small ? 4 : 8;
     static constexpr unsigned lead =
         Level != dram ? 0
                       : smallest(most_lead_each / largest(1, sizeof(In)...),
-                                 most_lead / (sizeof(Out) + ... + sizeof(In)));
+                                 most_lead / size_of_all<Out, In...>);
 };
 
 template <class Out, class... In, class Job>
-cudaError_t run_tuned(cudaStream_t stream, size_t n, size_t most_l2, Job job) {
-    const size_t bytes = n * (sizeof(Out) + ... + sizeof(In));
+cudaError_t run_tuned(cudaStream_t stream, size_t n, size_t l2_limit, Job job) {
+    const size_t bytes = n * size_of_all<Out, In...>;
     const auto run = [&](auto best) { return job(best, launcher{stream, best.block, best.lead}); };
     return bytes <= most_quick ? run(tuned_for<quick, Out, In...>{})
-           : bytes <= most_l2  ? run(tuned_for<l2, Out, In...>{})
+           : bytes <= l2_limit ? run(tuned_for<l2, Out, In...>{})
                                : run(tuned_for<dram, Out, In...>{});
 }
 
@@ -637,8 +637,9 @@ cudaError_t transform(cudaStream_t stream, Out *out, size_t n, Op op, const In *
         return cudaSuccess;
     if (!are_valid(pitched<Out>{out, n}, n, 1, pitched<const In>{in, n}...))
         return cudaErrorInvalidValue;
-    return run_tuned<Out, In...>(stream, n, most_l2_flat, [&](auto best, launcher launch) {
-        launch.resident = best.loops && n * (sizeof(Out) + ... + sizeof(In)) <= most_resident;
+    const bool fits_l2 = n * size_of_all<Out, In...> <= most_resident;
+    return run_tuned<Out, In...>(stream, n, most_l2, [&](auto best, launcher launch) {
+        launch.resident = best.loops && fits_l2;
         return launch.flat<best.how, best.items, best.source>(out, n, op, in...);
     });
 }
@@ -655,10 +656,11 @@ cudaError_t transform_rows(cudaStream_t stream, pitched<Out> out, size_t cols, s
     if (rows == 1 || ((out.pitch == cols) && ... && (in.pitch == cols)))
         return alignsweep::transform(stream, out.data, cols * rows, op, in.data...);
     const auto job = [&](auto best, launcher launch) {
-        return launch.pitched_rows<best.how, best.row_items, best.column_items>(
+        return launch.pitched_rows<best.row_how, best.row_items, best.column_items, best.source>(
             out, cols, rows, op, pitched<const In>{in.data, in.pitch}...);
     };
-    return run_tuned<Out, In...>(stream, cols * rows, most_l2_rows, job);
+    constexpr size_t l2_limit = grain_of<Out, In...> < 4 ? most_l2_shifted_rows : most_l2;
+    return run_tuned<Out, In...>(stream, cols * rows, l2_limit, job);
 }
 
 #endif

@@ -123,7 +123,7 @@ static void tuned_as(int block) {
 
         const layout shape = any_rows<Out>();
         const auto as_rows = [&](auto op, auto &out, auto &in) {
-            return launch.pitched_rows<How, Items, 8>(
+            return launch.pitched_rows<How, Items, 8, detail::dram>(
                 out.rows(), shape.cols, shape.rows, op,
                 pitched<const In>{in.data(), in.rows().pitch});
         };
@@ -143,6 +143,7 @@ int main(int argc, char **argv) {
     one_input<unsigned, u8>();
     one_input<record<8, 4>, record<16, 4>>();
     one_input<record<4, 1>, record<2, 1>>();
+    random_cases<u8>();
     random_cases<u8, record<16, 16>, u8>();
     random_cases<u8, u8, u8, u8>();
     random_cases<u16, u8, u16, unsigned, u64>();

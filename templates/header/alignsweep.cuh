@@ -422,7 +422,7 @@ __global__ void flat_kernel(unsigned early, unsigned warps, plan row, Op op, uns
     constexpr int N = lanes<How, Out, In...>;
     const size_t n = row.groups * N + row.singles;
     unsigned rank = blockIdx.x * blockDim.y + threadIdx.y;
-    if (Level == dram && lead < n)
+    if (Level == dram && lead && lead < n)
         read_ahead<warp * Items * N>(rank, n - lead, in + lead...);
 #pragma unroll 1
     for (; rank < warps; rank += gridDim.x * blockDim.y) {
@@ -494,6 +494,7 @@ struct launcher {
     // No more blocks than run at once. Each SM then meets the same data as in the call before,
     // which matters when the arrays fit L2 only if its two halves do not both hold them.
     bool resident = false;
+    int modest = 256; // the block of a job of about 1 MB
 
     // Runs `lines` lines of `width` threads, in blocks of whole lines.
     template <auto Kernel, class... Args>
@@ -512,13 +513,18 @@ struct launcher {
             return error;
 
         // Small blocks spread a small job over the whole GPU. A heavy `op` may not fit large ones.
-        const int spread = lines * width <= 16384 ? 128 : lines * width <= 196608 ? 256 : block;
+        const size_t threads = lines * width;
+        const int spread = threads <= 16384    ? 128
+                           : threads <= 81920  ? modest
+                           : threads <= 196608 ? 256
+                                               : block;
         const int most = built.maxThreadsPerBlock;
         const dim3 shape(width, largest(1, smallest(block, spread, most) / width));
         unsigned blocks = ceil_div(unsigned(lines), shape.y);
         if (resident)
             blocks = ceil_div(blocks, ceil_div(blocks, sms * (most / (shape.x * shape.y))));
         // Only the last blocks call the next kernel: half as many again as can run at once.
+        // A resident grid does not, so that the next one starts on empty SMs too.
         const unsigned last = resident ? 0 : sms * (3072 / (shape.x * shape.y));
         const unsigned early = blocks > last ? blocks - last : 0;
 
@@ -566,6 +572,8 @@ template <level Level, class Out, class... In> struct tuned_for {
     static constexpr level source = Level;
     static constexpr bool small = Level == quick, loops = Level == l2;
     static constexpr int block = entry.block;
+    // Overlapped launches of a light kernel stall at about two blocks an SM, and not at three.
+    static constexpr int modest = how == elements || sizeof...(In) < 2 ? 160 : 256;
     static constexpr int weight = !loops && sizeof...(In) > 2 ? 2 * widest : widest;
     static constexpr bool reads_little = loops && 2 * size_of_all<In...> < sizeof(Out);
     static constexpr int items =
@@ -576,15 +584,24 @@ template <level Level, class Out, class... In> struct tuned_for {
     static constexpr int row_items = how == elements || Level != dram ? items : 2;
     static constexpr int column_items = grain >= 4 || small ? 4 : 8;
     static constexpr unsigned lead =
-        Level != dram ? 0
-                      : smallest(most_lead_each / largest(1, sizeof(In)...),
-                                 most_lead / size_of_all<Out, In...>);
+        smallest(most_lead_each / largest(1, sizeof(In)...), most_lead / size_of_all<Out, In...>);
 };
 
-template <class Out, class... In, class Job>
-cudaError_t run_tuned(cudaStream_t stream, size_t n, size_t l2_limit, Job job) {
+// Whether p is this GPU's own memory. Reading ahead slows the paging of managed memory.
+inline bool is_local(const void *p) {
+    cudaPointerAttributes memory;
+    int device;
+    return !cudaPointerGetAttributes(&memory, p) && !cudaGetDevice(&device) &&
+           memory.type == cudaMemoryTypeDevice && memory.device == device;
+}
+
+template <class Out, class Job, class... In>
+cudaError_t run_tuned(cudaStream_t stream, size_t n, size_t l2_limit, Job job, const In *...in) {
     const size_t bytes = n * size_of_all<Out, In...>;
-    const auto run = [&](auto best) { return job(best, launcher{stream, best.block, best.lead}); };
+    const bool ahead = ((bytes > l2_limit) && ... && is_local(in));
+    const auto run = [&](auto best) {
+        return job(best, launcher{stream, best.block, ahead ? best.lead : 0, false, best.modest});
+    };
     return bytes <= most_quick ? run(tuned_for<quick, Out, In...>{})
            : bytes <= l2_limit ? run(tuned_for<l2, Out, In...>{})
                                : run(tuned_for<dram, Out, In...>{});
@@ -638,10 +655,11 @@ cudaError_t transform(cudaStream_t stream, Out *out, size_t n, Op op, const In *
     if (!are_valid(pitched<Out>{out, n}, n, 1, pitched<const In>{in, n}...))
         return cudaErrorInvalidValue;
     const bool fits_l2 = n * size_of_all<Out, In...> <= most_resident;
-    return run_tuned<Out, In...>(stream, n, most_l2, [&](auto best, launcher launch) {
+    const auto job = [&](auto best, launcher launch) {
         launch.resident = best.loops && fits_l2;
         return launch.flat<best.how, best.items, best.source>(out, n, op, in...);
-    });
+    };
+    return run_tuned<Out>(stream, n, most_l2, job, in...);
 }
 
 // The same over `rows` rows of `cols` elements. The gaps between rows are not touched.
@@ -660,7 +678,7 @@ cudaError_t transform_rows(cudaStream_t stream, pitched<Out> out, size_t cols, s
             out, cols, rows, op, pitched<const In>{in.data, in.pitch}...);
     };
     constexpr size_t l2_limit = grain_of<Out, In...> < 4 ? most_l2_shifted_rows : most_l2;
-    return run_tuned<Out, In...>(stream, cols * rows, l2_limit, job);
+    return run_tuned<Out>(stream, cols * rows, l2_limit, job, in.data...);
 }
 
 #endif

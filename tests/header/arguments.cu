@@ -119,12 +119,25 @@ template <class T> static void reads_ahead_inside_rows(size_t cols, size_t rows)
     munmap(memory, 2 * half);
 }
 
-static void reads_ahead_only_from_dram() {
-    std::vector<double> values(1 << 19);
-    DESCRIBE("a job that fits L2");
+static bool reads_ahead(size_t n) {
+    u8 *memory = reserve(n);
     fake::prefetched.clear();
-    SUCCEED(transform(0, values.data(), values.size(), next, values.data()));
-    EXPECT(fake::prefetched.empty());
+    fake::runs_block = [] { return blockIdx.x == 0; };
+    SUCCEED(transform(0, memory, n, next, memory));
+    munmap(memory, n);
+    return !fake::prefetched.empty();
+}
+
+static void reads_ahead_only_from_own_dram() {
+    DESCRIBE("which jobs read ahead");
+    EXPECT(reads_ahead(40 << 20));
+    EXPECT(!reads_ahead(16 << 20));
+    fake::memory_is_a_peers = true;
+    EXPECT(!reads_ahead(40 << 20));
+    fake::memory_is_a_peers = false;
+    fake::memory_type = cudaMemoryTypeManaged;
+    EXPECT(!reads_ahead(40 << 20));
+    fake::memory_type = cudaMemoryTypeDevice;
 }
 
 int main() {
@@ -132,7 +145,7 @@ int main() {
     row_arguments();
     overlaps_only_code_that_waits();
     heavy_op_gets_small_blocks();
-    reads_ahead_only_from_dram();
+    reads_ahead_only_from_own_dram();
     reads_ahead_inside_rows<u8>(40000003, 1);
     reads_ahead_inside_rows<u8>(4099, 10001);
     reads_ahead_inside_rows<float>(9000001, 1);

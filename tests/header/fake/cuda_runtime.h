@@ -23,6 +23,11 @@ enum cudaError_t {
     cudaErrorMemoryAllocation
 };
 enum cudaMemcpyKind { cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost };
+enum cudaMemoryType { cudaMemoryTypeDevice, cudaMemoryTypeManaged };
+struct cudaPointerAttributes {
+    cudaMemoryType type;
+    int device;
+};
 using cudaStream_t = struct fake_stream *;
 
 struct dim3 {
@@ -34,6 +39,8 @@ inline dim3 gridDim, blockDim, blockIdx, threadIdx;
 
 namespace fake {
 inline int device, ptx_version = 90, most_threads = 1024;
+inline cudaMemoryType memory_type;
+inline bool memory_is_a_peers;
 inline bool overlapped; // whether the last launch asked to overlap the kernel before it
 
 // Which bytes of each allocation the host has filled. AddressSanitizer cannot forbid the first
@@ -154,6 +161,11 @@ inline cudaError_t cudaGetDeviceCount(int *count) {
 
 inline cudaError_t cudaGetDevice(int *device) {
     *device = fake::device;
+    return cudaSuccess;
+}
+
+inline cudaError_t cudaPointerGetAttributes(cudaPointerAttributes *memory, const void *) {
+    *memory = {fake::memory_type, fake::device + fake::memory_is_a_peers};
     return cudaSuccess;
 }
 

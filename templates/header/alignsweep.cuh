@@ -50,16 +50,14 @@ struct tuning {
 // ---- Tuning, for an H100 unless marked: `alignsweep header --from` rewrites `l2` and `dram`.
 // A job's level goes by the bytes that it reads plus writes; its row by its inputs' alignment.
 enum level { quick, l2, dram };
-constexpr size_t most_quick = 24 << 20, most_resident = 44 << 20;
-constexpr size_t most_l2 = 47 << 20, most_l2_shifted_rows = 54 << 20;
-// From DRAM, inputs are read this far ahead: in bytes of one input, and of all arrays together.
-constexpr int most_lead_each = 1 << 20, most_lead = 4 << 20;
+constexpr size_t most_quick = 24 << 20, most_resident = 44 << 20, most_l2 = 64 << 20;
+constexpr size_t lead_bytes = 4 << 20; // how far a job reads ahead, over all its arrays
 constexpr tuning tuned[5][3] = {
-    {{shift8, 1, 512}, {shift8, 4, 128}, {shift16, 1, 512}}, // 1
-    {{shift16, 1, 512}, {shift8, 4, 128}, {shift16, 1, 512}}, // 2
-    {{elements, 4, 512}, {elements, 8, 128}, {elements, 4, 512}}, // 4
-    {{elements, 2, 512}, {elements, 4, 128}, {elements, 2, 512}}, // 8
-    {{elements, 1, 512}, {elements, 2, 128}, {elements, 1, 512}}, // 16
+    {{shift8, 1, 512}, {shift8, 4, 128}, {shift16, 1, 256}}, // 1
+    {{shift16, 1, 512}, {shift8, 4, 128}, {shift16, 1, 256}}, // 2
+    {{elements, 4, 512}, {elements, 8, 128}, {elements, 4, 256}}, // 4
+    {{elements, 2, 512}, {elements, 4, 128}, {elements, 2, 256}}, // 8
+    {{elements, 1, 512}, {elements, 2, 128}, {elements, 1, 256}}, // 16
 };
 
 // ---- Registers and memory
@@ -572,8 +570,8 @@ template <level Level, class Out, class... In> struct tuned_for {
     static constexpr level source = Level;
     static constexpr bool small = Level == quick, loops = Level == l2;
     static constexpr int block = entry.block;
-    // Overlapped launches of a light kernel stall at about two blocks an SM, and not at three.
-    static constexpr int modest = how == elements || sizeof...(In) < 2 ? 160 : 256;
+    // In these jobs, overlapped launches stall at about two blocks an SM, and not with more.
+    static constexpr int modest = (how == elements) == (sizeof...(In) > 1) ? 192 : 256;
     static constexpr int weight = !loops && sizeof...(In) > 2 ? 2 * widest : widest;
     static constexpr bool reads_little = loops && 2 * size_of_all<In...> < sizeof(Out);
     static constexpr int items =
@@ -583,28 +581,31 @@ template <level Level, class Out, class... In> struct tuned_for {
     static constexpr strategy row_how = small && how == shift16 ? shift8 : how;
     static constexpr int row_items = how == elements || Level != dram ? items : 2;
     static constexpr int column_items = grain >= 4 || small ? 4 : 8;
-    static constexpr unsigned lead =
-        smallest(most_lead_each / largest(1, sizeof(In)...), most_lead / size_of_all<Out, In...>);
 };
 
-// Whether p is this GPU's own memory. Reading ahead slows the paging of managed memory.
-inline bool is_local(const void *p) {
+// Whether a job that moves this many bytes gets an input from this GPU's own DRAM.
+inline bool comes_from_dram(const void *in, size_t bytes) {
+    int device, l2_bytes;
     cudaPointerAttributes memory;
-    int device;
-    return !cudaPointerGetAttributes(&memory, p) && !cudaGetDevice(&device) &&
+    return bytes > most_quick && !cudaGetDevice(&device) &&
+           !cudaDeviceGetAttribute(&l2_bytes, cudaDevAttrL2CacheSize, device) &&
+           bytes > size_t(l2_bytes) / 16 * 15 && !cudaPointerGetAttributes(&memory, in) &&
            memory.type == cudaMemoryTypeDevice && memory.device == device;
 }
 
 template <class Out, class Job, class... In>
-cudaError_t run_tuned(cudaStream_t stream, size_t n, size_t l2_limit, Job job, const In *...in) {
-    const size_t bytes = n * size_of_all<Out, In...>;
-    const bool ahead = ((bytes > l2_limit) && ... && is_local(in));
+cudaError_t run_tuned(cudaStream_t stream, size_t n, Job job, const In *...in) {
+    constexpr size_t read = size_of_all<In...>, moved = read + sizeof(Out);
+    const size_t bytes = n * moved;
+    // Reading ahead slows a job that mostly reads, and the paging of managed memory.
+    const bool ahead = ((read > 0 && read <= sizeof(Out)) && ... && comes_from_dram(in, bytes));
+    const unsigned lead = ahead ? lead_bytes / moved : 0;
     const auto run = [&](auto best) {
-        return job(best, launcher{stream, best.block, ahead ? best.lead : 0, false, best.modest});
+        return job(best, launcher{stream, best.block, lead, false, best.modest});
     };
-    return bytes <= most_quick ? run(tuned_for<quick, Out, In...>{})
-           : bytes <= l2_limit ? run(tuned_for<l2, Out, In...>{})
-                               : run(tuned_for<dram, Out, In...>{});
+    return bytes <= most_quick          ? run(tuned_for<quick, Out, In...>{})
+           : bytes <= most_l2 && !ahead ? run(tuned_for<l2, Out, In...>{})
+                                        : run(tuned_for<dram, Out, In...>{});
 }
 
 // ---- Checking arguments
@@ -659,7 +660,7 @@ cudaError_t transform(cudaStream_t stream, Out *out, size_t n, Op op, const In *
         launch.resident = best.loops && fits_l2;
         return launch.flat<best.how, best.items, best.source>(out, n, op, in...);
     };
-    return run_tuned<Out>(stream, n, most_l2, job, in...);
+    return run_tuned<Out>(stream, n, job, in...);
 }
 
 // The same over `rows` rows of `cols` elements. The gaps between rows are not touched.
@@ -677,8 +678,7 @@ cudaError_t transform_rows(cudaStream_t stream, pitched<Out> out, size_t cols, s
         return launch.pitched_rows<best.row_how, best.row_items, best.column_items, best.source>(
             out, cols, rows, op, pitched<const In>{in.data, in.pitch}...);
     };
-    constexpr size_t l2_limit = grain_of<Out, In...> < 4 ? most_l2_shifted_rows : most_l2;
-    return run_tuned<Out>(stream, cols * rows, l2_limit, job, in.data...);
+    return run_tuned<Out>(stream, cols * rows, job, in.data...);
 }
 
 #endif

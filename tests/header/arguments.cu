@@ -100,7 +100,7 @@ template <class T> static void reads_ahead_inside_rows(size_t cols, size_t rows)
     u8 *memory = reserve(2 * half);
     T *out = reinterpret_cast<T *>(memory) + 1, *in = reinterpret_cast<T *>(memory + half) + 3;
     fake::prefetched.clear();
-    fake::runs_block = [] { return blockIdx.x + 300 >= gridDim.x; };
+    fake::runs_block = [] { return blockIdx.x + 1000 >= gridDim.x; };
     SUCCEED(transform_rows(0, pitched{out, pitch}, cols, rows, next, pitched{in, pitch}));
 
     const char *start = reinterpret_cast<char *>(in);
@@ -132,6 +132,9 @@ static void reads_ahead_only_from_own_dram() {
     DESCRIBE("which jobs read ahead");
     EXPECT(reads_ahead(40 << 20));
     EXPECT(!reads_ahead(16 << 20));
+    fake::l2_bytes *= 2;
+    EXPECT(!reads_ahead(40 << 20));
+    fake::l2_bytes /= 2;
     fake::memory_is_a_peers = true;
     EXPECT(!reads_ahead(40 << 20));
     fake::memory_is_a_peers = false;

@@ -86,7 +86,7 @@ static void in_graph(size_t n) {
 
 // A call from DRAM reads ahead before it waits, here over what the call before is still writing.
 static void reading_ahead_of_a_writer() {
-    constexpr size_t n = 30000001, shared = 3000000, windows = 3, stride = n - shared;
+    constexpr size_t n = 40000001, shared = 5000000, windows = 3, stride = n - shared;
     DESCRIBE("windows that overlap by %zu", shared);
     array<u8> a({1, windows * stride + shared}, array<u8>::output);
     for (int i = 0; i < rounds; i++)

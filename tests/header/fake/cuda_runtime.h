@@ -38,7 +38,7 @@ struct dim3 {
 inline dim3 gridDim, blockDim, blockIdx, threadIdx;
 
 namespace fake {
-inline int device, ptx_version = 90, most_threads = 1024;
+inline int device, ptx_version = 90, most_threads = 1024, l2_bytes = 50 << 20;
 inline cudaMemoryType memory_type;
 inline bool memory_is_a_peers;
 inline bool overlapped; // whether the last launch asked to overlap the kernel before it
@@ -110,7 +110,7 @@ struct cudaFuncAttributes {
     int ptxVersion, maxThreadsPerBlock;
 };
 
-enum cudaDeviceAttr { cudaDevAttrMultiProcessorCount };
+enum cudaDeviceAttr { cudaDevAttrMultiProcessorCount, cudaDevAttrL2CacheSize };
 enum { cudaLaunchAttributeProgrammaticStreamSerialization };
 
 struct cudaLaunchAttribute {
@@ -169,8 +169,9 @@ inline cudaError_t cudaPointerGetAttributes(cudaPointerAttributes *memory, const
     return cudaSuccess;
 }
 
-inline cudaError_t cudaDeviceGetAttribute(int *multiprocessors, cudaDeviceAttr, int) {
-    *multiprocessors = 1; // so that a resident grid loops over small arrays too
+// One SM, so that a resident grid loops over small arrays too.
+inline cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int) {
+    *value = attribute == cudaDevAttrL2CacheSize ? fake::l2_bytes : 1;
     return cudaSuccess;
 }
 

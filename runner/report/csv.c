@@ -38,13 +38,9 @@ static void put_accesses(GString *out, const json_t *accesses) {
     put_text(out, list->str);
 }
 
-// With no object, puts the names themselves.
 static void put_fields(GString *out, const char *const *names, const json_t *object) {
     for (; *names; names++)
-        if (object)
-            put_value(out, json_object_get(object, *names));
-        else
-            put_text(out, *names);
+        put_value(out, json_object_get(object, *names));
 }
 
 static GStrv keys_of(json_t *object) {
@@ -78,10 +74,6 @@ static Columns columns_of(const json_t *records) {
     return (Columns){keys_of(axes), keys_of(counters), any_source ? SOURCE_COLUMNS : none};
 }
 
-static const json_t *or_empty(const json_t *object) {
-    return object ? object : json_null();
-}
-
 static void put_row(GString *out, const Columns *columns, const json_t *machines,
                     const json_t *record, const json_t *run) {
     const json_t *machine = json_array_get(machines, field_integer(record, "machine"));
@@ -91,41 +83,33 @@ static void put_row(GString *out, const Columns *columns, const json_t *machines
     put_text(out, field_text(json_object_get(machine, "toolkit"), "nvrtc"));
     put_accesses(out, json_object_get(record, "ptx"));
     put_accesses(out, json_object_get(record, "sass"));
-    put_fields(out, RUN_COLUMNS, or_empty(run));
-    put_fields(out, (const char **)columns->counters, or_empty(json_object_get(run, "counters")));
+    put_fields(out, RUN_COLUMNS, run);
+    put_fields(out, (const char **)columns->counters, json_object_get(run, "counters"));
     put_fields(out, columns->of_source, record);
     out->str[out->len - 1] = '\n';
 }
 
 // An axis may have any name, such as `items`, and yet readers find a column by its heading.
-static GStrv axis_headings(const Columns *columns) {
-    const char *const *others[] = {RECORD_COLUMNS, OTHER_COLUMNS, RUN_COLUMNS,
-                                   (const char **)columns->counters, columns->of_source};
-    GStrv headings = g_strdupv(columns->axes);
-    for (GStrv heading = headings; *heading; heading++) {
-        gboolean is_taken = FALSE;
-        for (gsize i = 0; i < G_N_ELEMENTS(others); i++)
-            is_taken |= g_strv_contains(others[i], *heading);
-        g_autofree char *name = is_taken ? *heading : NULL;
-        if (name)
-            *heading = g_strconcat("axes.", name, NULL);
-    }
-    return headings;
+static void put_headings(GString *out, const Columns *columns) {
+    const char *const *axes = (const char **)columns->axes;
+    const char *const *groups[] = {
+        RECORD_COLUMNS,    axes, OTHER_COLUMNS, RUN_COLUMNS, (const char **)columns->counters,
+        columns->of_source};
+    for (gsize i = 0; i < G_N_ELEMENTS(groups); i++)
+        for (const char *const *name = groups[i]; *name; name++) {
+            gboolean is_taken = FALSE;
+            for (gsize other = 0; groups[i] == axes && other < G_N_ELEMENTS(groups); other++)
+                is_taken |= other != i && g_strv_contains(groups[other], *name);
+            g_autofree char *heading = g_strconcat(is_taken ? "axes." : "", *name, NULL);
+            put_text(out, heading);
+        }
+    out->str[out->len - 1] = '\n';
 }
 
 void render_csv(GString *out, const json_t *results) {
     const json_t *records = json_object_get(results, "variants");
     Columns columns = columns_of(records);
-    g_auto(GStrv) axes = axis_headings(&columns);
-    const char *const *headings[] = {RECORD_COLUMNS,
-                                     (const char **)axes,
-                                     OTHER_COLUMNS,
-                                     RUN_COLUMNS,
-                                     (const char **)columns.counters,
-                                     columns.of_source};
-    for (gsize i = 0; i < G_N_ELEMENTS(headings); i++)
-        put_fields(out, headings[i], NULL);
-    out->str[out->len - 1] = '\n';
+    put_headings(out, &columns);
     for (size_t i = 0; i < json_array_size(records); i++) {
         const json_t *record = json_array_get(records, i), *runs = json_object_get(record, "runs");
         for (size_t k = 0; k < MAX(json_array_size(runs), 1); k++)

@@ -82,11 +82,11 @@ static json_t *sources_of(const json_t *results, const char *study) {
 static gboolean sources_agree(const json_t *ours, const json_t *theirs, const char *study) {
     g_autoptr(json_t) our_sources = sources_of(ours, study),
                       their_sources = sources_of(theirs, study);
-    const char *files;
-    json_t *text;
-    json_object_foreach(our_sources, files, text) {
-        const json_t *their_text = json_object_get(their_sources, files);
-        if (their_text && !json_equal(text, their_text))
+    const char *file;
+    json_t *hash;
+    json_object_foreach(our_sources, file, hash) {
+        const json_t *their_hash = json_object_get(their_sources, file);
+        if (their_hash && !json_equal(hash, their_hash))
             return FALSE;
     }
     return TRUE;

@@ -4,12 +4,13 @@
 
 json_t *results_new(json_t *request, json_t *studies, json_t *templates, guint planned) {
     json_t *questions = json_array();
+    g_autoptr(json_t) digest = built_in_digest();
     size_t i;
     json_t *study;
     json_array_foreach(studies, i, study) {
-        json_array_append_new(questions, json_pack("{ss ss so}", "name", field_text(study, "name"),
-                                                   "question", field_text(study, "question"),
-                                                   "digest", built_in_digest()));
+        json_array_append_new(questions,
+                              json_pack("{ss ss sO}", "name", field_text(study, "name"), "question",
+                                        field_text(study, "question"), "digest", digest));
     }
     return json_pack("{si sb ss sO si so sO s[] s[]}", "format", RESULTS_FORMAT, "complete", FALSE,
                      "alignsweep", PACKAGE_VERSION, "request", request, "planned", planned,

@@ -40,26 +40,41 @@ __device__ inline float two_to_the(float x) {
     return x;
 }
 
+// A Kept row is copied to shared memory in the first pass, so that DRAM delivers it only once. The
+// copy is aligned like the output, which saves the last pass from shifting it.
+template <bool Kept>
 __global__ void __launch_bounds__(1024) softmax_kernel(__half *out, const __half *in, int cols) {
     constexpr float log2_e = 1.44269504f;
-    const size_t row = size_t(blockIdx.x) * cols;
+    extern __shared__ uint4 room[];
+    out += size_t(blockIdx.x) * cols, in += size_t(blockIdx.x) * cols;
+    __half *copy = reinterpret_cast<__half *>(room) + size_t(out) % 32 / sizeof(__half);
+    const __half *row = Kept ? copy : in;
+#if __CUDA_ARCH__ >= 900
+    cudaGridDependencySynchronize();
+#endif
     __half top = -INFINITY;
-    const auto raise = [&](__half x, int) { top = __hmax(top, x); };
-    alignsweep::for_each_in_row(threadIdx.x, blockDim.x, cols, raise, in + row);
+    const auto raise = [&](__half x, int = 0) { return top = __hmax(top, x), x; };
+    if constexpr (Kept)
+        alignsweep::transform_row(threadIdx.x, blockDim.x, copy, cols, raise, in);
+    else
+        alignsweep::for_each_in_row(threadIdx.x, blockDim.x, cols, raise, in);
     const float shift =
         -log2_e * across_block(top, -INFINITY, [](float a, float b) { return fmaxf(a, b); });
     const auto power = [=](float x) { return two_to_the(fmaf(x, log2_e, shift)); };
     float sum = 0;
     const auto add = [&](float x, int) { sum += power(x); };
-    alignsweep::for_each_in_row(threadIdx.x, blockDim.x, cols, add, in + row);
+    alignsweep::for_each_in_row(threadIdx.x, blockDim.x, cols, add, row);
     const float scale = 1 / block_sum(sum);
+#if __CUDA_ARCH__ >= 900
+    cudaTriggerProgrammaticLaunchCompletion();
+#endif
     const auto share = [=](float x) { return power(x) * scale; };
-    alignsweep::transform_row(threadIdx.x, blockDim.x, out + row, cols, share, in + row);
+    alignsweep::transform_row(threadIdx.x, blockDim.x, out, cols, share, row);
 }
 
 // About 32 elements a thread.
-static int block_for(int cols) {
-    return cols > 32 * 1024 ? 1024 : cols < 1024 ? 32 : cols / 1024 * 32;
+static unsigned block_for(int cols, int most = 1024) {
+    return cols > 32 * most ? most : cols < 1024 ? 32 : cols / 1024 * 32;
 }
 
 cudaError_t rms_norm(cudaStream_t stream, __half *out, const __half *in, const __half *weight,
@@ -69,6 +84,23 @@ cudaError_t rms_norm(cudaStream_t stream, __half *out, const __half *in, const _
 }
 
 cudaError_t softmax(cudaStream_t stream, __half *out, const __half *in, int rows, int cols) {
-    softmax_kernel<<<rows, block_for(cols), 0, stream>>>(out, in, cols);
-    return cudaGetLastError();
+    int device, room;
+    cudaFuncAttributes built;
+    if (cudaGetDevice(&device) || cudaFuncGetAttributes(&built, softmax_kernel<true>) ||
+        cudaDeviceGetAttribute(&room, cudaDevAttrMaxSharedMemoryPerBlockOptin, device) ||
+        cudaFuncSetAttribute(softmax_kernel<true>, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                             room -= int(built.sharedSizeBytes)))
+        return cudaGetLastError();
+    const size_t bytes = cols * sizeof(__half) + 32;
+    const bool kept = bytes <= size_t(room);
+
+    // The launch may overlap the kernel before only if it was built with the wait for that.
+    cudaLaunchAttribute overlap = {cudaLaunchAttributeProgrammaticStreamSerialization};
+    overlap.val.programmaticStreamSerializationAllowed = 1;
+    // Smaller blocks let an SM load one kept row while it works on another.
+    const cudaLaunchConfig_t config = {unsigned(rows),   block_for(cols, kept ? 512 : 1024),
+                                       kept ? bytes : 0, stream,
+                                       &overlap,         built.ptxVersion >= 90};
+    return cudaLaunchKernelEx(&config, kept ? softmax_kernel<true> : softmax_kernel<false>, out, in,
+                              cols);
 }

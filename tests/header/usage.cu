@@ -1,4 +1,5 @@
 // The calls as people write them: CUDA's own element types, lambdas, plain arrays, braces, mdspans.
+#include "../../examples/header_rows.cu"
 #include "harness.h"
 
 #include <cuda/std/mdspan>
@@ -90,6 +91,30 @@ void mdspans() {
     expect_out(1, [](int) { return 7; });
 }
 
+// The example keeps a row in shared memory only if it fits, which the longest does not.
+static void softmax_example() {
+    for (const int length : {1, 1001, 50257, 120001}) {
+        DESCRIBE("softmax of %d", length);
+        __half *x;
+        SUCCEED(cudaMallocManaged(&x, (6 * length + 1) * sizeof *x));
+        __half *y = x + 3 * length + 1;
+        for (int i = 0; i < 3 * length; i++)
+            x[i] = float(below(2000)) / 100 + 90;
+        SUCCEED(softmax(0, y, x, 3, length));
+        SUCCEED(cudaDeviceSynchronize());
+        for (int first = 0; first < 3 * length; first += length) {
+            double sum = 0;
+            for (int i = first; i < first + length; i++)
+                sum += exp(double(float(x[i])));
+            for (int i = first; i < first + length; i++) {
+                const double right = exp(double(float(x[i]))) / sum;
+                EXPECT(fabs(float(y[i]) - right) <= right / 1000 + 1e-7);
+            }
+        }
+        SUCCEED(cudaFree(x));
+    }
+}
+
 int main() {
     skip_without_gpu();
     std::fill_n(out, 2 * n, -1);
@@ -100,4 +125,5 @@ int main() {
     half_pairs();
     braces();
     mdspans();
+    softmax_example();
 }

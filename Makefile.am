@@ -120,7 +120,7 @@ tests_libsupport_a_SOURCES = tests/support/support.c tests/support/support.h \
 TEST_LDADD = tests/libsupport.a $(LDADD) $(CHECK_LIBS)
 TESTS =
 AM_TESTS_ENVIRONMENT = export TEST_SRCDIR='$(abs_top_srcdir)' TEST_BUILDDIR='$(abs_top_builddir)' \
-	PATH="$(CUDA_ROOT)/bin:$$PATH:$(CUDA_TOOLS_DIR)";
+	HEADER_LARGE_TESTS='$(HEADER_LARGE_TESTS)' PATH="$(CUDA_ROOT)/bin:$$PATH:$(CUDA_TOOLS_DIR)";
 
 SWEEP_TESTS = \
 	tests/bin/answers tests/bin/command_line tests/bin/compiling tests/bin/kernels_on_cpu \

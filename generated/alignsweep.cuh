@@ -183,29 +183,33 @@ struct policy {
     // Threads an SM. Small blocks spread a small job over the whole GPU.
     static constexpr int tiny_job = 124, small_job = 620, medium_job = 1490;
     static constexpr int tiny_block = 128, medium_block = 256;
+    static constexpr int tiny_items = 4;       // single elements a thread, up to a block an SM
     static constexpr int uneven_block = 192;   // where launches of two blocks an SM would stall
     static constexpr int early_threads = 3072; // these last ones let the next kernel start
 
     // Pitched rows, and a row inside the user's kernel.
     static constexpr int most_narrow_row_bytes = 256; // narrower ones are walked down their columns
     static constexpr int column_block = 512, column_items = 4, dram_byte_column_items = 8;
-    static constexpr int dram_row_items = 2, walk_bytes = 64;
+    static constexpr int walk_bytes = 64;
+    static constexpr int many_row_bytes = 48 << 10; // an SM, of the widest array
+    static constexpr int many_row_items = 2;        // groups a thread, beyond that
 
     // Other layouts. Shifting out of blocks narrower than 16 bytes takes fewer registers.
     static constexpr int lean_unit = 8;
-    static constexpr int element_block = 256, block_threads = 128;
+    static constexpr int element_block = 256, block_threads = 256;
     static constexpr int least_prefetched_pitch = 64; // bytes, of an output's rows
-    static constexpr int concat_parts = 32;           // a launch; a power of two
-    static constexpr int most_scanned_parts = 8;      // more are searched by halves
+    static constexpr int concat_parts = 32;           // a launch
+    static constexpr int band_items = 6;              // words a thread, of narrow parts
 
     // A thread that reads single elements takes as many as all of these allow.
     static constexpr int element_bytes = 16, most_elements = 8, most_element_items = 8;
 
     // Rows are read in blocks if a group has this many elements, and a row this many groups.
     static constexpr int least_block_group = 4;
-    static constexpr int least_groups = 8, least_gapped_groups = 16, least_part_groups = 2;
-    static constexpr int least_gathered_cols = 64; // elements, which also suffice
-    static constexpr int block_items = 2;          // groups a thread
+    static constexpr int least_groups = 4, least_gapped_groups = 8, least_part_groups = 5;
+    static constexpr int block_items = 2;                     // groups a thread
+    static constexpr int view_singles = 2, table_singles = 1; // elements of seams a thread, at once
+    static constexpr int least_read_ahead_row_bytes = 512;
 
     // Patches.
     static constexpr int matrix_block = 256, least_matrix_side = 2, planes_block = 128;
@@ -217,6 +221,9 @@ struct policy {
     static constexpr int tile_bytes = 16384, least_tile_bytes = 2048; // of input
     static constexpr int most_margin_percent = 30, most_tile_percent = 115;
     static constexpr int least_tile_threads = 192; // that write
+    static constexpr int output_run_percent = 250; // of an input's, in a full box
+    static constexpr int most_adjoining_runs = 16; // of the output, whose tiles run together
+    static constexpr int least_tabulated_runs = 4; // a tile
     static constexpr int crowding_bytes = 32;      // between lanes in shared memory
     static constexpr int least_repeats = 4;        // of a side input that needs no tile
     static constexpr int tiny_row_bytes = 16, short_row_bytes = 64, scattered_row_bytes = 256;
@@ -248,11 +255,17 @@ template <level Level, class Out, class... In> struct tuned_for {
                                      ? largest(1, entry.items *grain / weight) << narrows
                                      : entry.items << reads_little;
 
-    // In rows each thread makes its own plan, which a single group does not repay. It also takes
-    // registers: with 16-byte blocks, a small job would no longer run all at once.
+    // A tiny job only waits for its longest chain of instructions, which shifting would lengthen.
+    static constexpr bool has_tiny_kernel = Level == l2 && how != elements &&
+                                            are_native<Out, In...> &&
+                                            (shifts_several || widest > grain);
+
+    // In rows each thread makes its own plan, which a single group repays only in a small job. It
+    // also takes registers: with 16-byte blocks, such a job would no longer run all at once.
     static constexpr strategy row_how = strategy(Level == l2 && how == shift16 ? shift8 : how);
-    static constexpr int row_items =
-        how == elements || Level != dram || widest > 16 ? items : policy::dram_row_items;
+    static constexpr int many_row_items =
+        how == elements || widest > 16 ? items : largest(items, policy::many_row_items);
+    static constexpr int row_items = Level == l2 ? items : many_row_items;
     static constexpr int column_items = widest > 16 ? 1
                                         : grain >= 4 || Level == l2
                                             ? policy::column_items
@@ -1022,6 +1035,18 @@ ALIGNSWEEP_DEVICE void transform_row(int rank, int size, Out *out, int n, Op op,
 
 namespace alignsweep::detail {
 
+// Of the current device. If there is none, the launch will say so.
+template <cudaDeviceAttr Attribute> int attribute_of_device() {
+    static thread_local int known = -1, value;
+    int device = 0;
+    if (!cudaGetDevice(&device) && device != known &&
+        !cudaDeviceGetAttribute(&value, Attribute, device))
+        known = device;
+    return value;
+}
+
+inline int multiprocessors() { return attribute_of_device<cudaDevAttrMultiProcessorCount>(); }
+
 // One kernel on the current device. Every launch of the header goes through here.
 struct launcher {
     int device = -1, sms = 0, most_threads = 0;
@@ -1033,10 +1058,7 @@ struct launcher {
         if (!error && found.device != known.device) {
             cudaFuncAttributes built = {};
             error = cudaFuncGetAttributes(&built, Kernel);
-            if (!error)
-                error = cudaDeviceGetAttribute(&known.sms, cudaDevAttrMultiProcessorCount,
-                                               found.device);
-            known = {error ? -1 : found.device, known.sms, built.maxThreadsPerBlock,
+            known = {error ? -1 : found.device, multiprocessors(), built.maxThreadsPerBlock,
                      built.ptxVersion >= 90};
         }
         found = known;
@@ -1068,14 +1090,8 @@ cudaError_t launch(cudaStream_t stream, unsigned blocks, unsigned block, unsigne
     return gpu.run<Kernel>(stream, blocks, block, shared_bytes, false, args...);
 }
 
-// A share of the current device's L2, in bytes. If there is no device, the launch will say so.
 inline size_t percent_of_l2(int percent) {
-    static thread_local int known = -1, bytes;
-    int device = 0;
-    if (!cudaGetDevice(&device) && device != known &&
-        !cudaDeviceGetAttribute(&bytes, cudaDevAttrL2CacheSize, device))
-        known = device;
-    return size_t(bytes) * percent / 100;
+    return size_t(attribute_of_device<cudaDevAttrL2CacheSize>()) * percent / 100;
 }
 
 inline bool is_in_own_memory(const void *p) {
@@ -1430,6 +1446,12 @@ struct divisor {
     }
 };
 
+// A divisor that is known to be 1.
+struct one {
+    static constexpr unsigned value = 1;
+    static ALIGNSWEEP_DEVICE unsigned take_remainder(unsigned &) { return 0; }
+};
+
 template <int Arrays> using offsets = vec<unsigned, largest(Arrays, 1)>;
 
 // Counts through dimensions, the first fastest, in several arrays at once. It needs no remainder:
@@ -1499,8 +1521,8 @@ ALIGNSWEEP_DEVICE void *in_shared(unsigned address) {
 
 // ---- The kernel for any layout: each element is found and read by itself
 // Elements are counted in the output's order. A Source says where their inputs lie:
-// `locate<N>(early, indices)` gives the `places` of groups of N elements that start at these. If it
-// reads memory for that, it first awaits the kernel before.
+// `locate(early, indices)` gives their `places`. If it reads memory for that, it first awaits the
+// kernel before.
 
 namespace alignsweep::detail {
 
@@ -1510,8 +1532,6 @@ template <int Inputs> struct places {
         unsigned element;
         bool exists; // else it reads as zero
     } in[largest(Inputs, 1)];
-    bool in_one_row;
-    bool has_room; // the 15 bytes on each side of the group belong to the array too
 
     template <class T> ALIGNSWEEP_DEVICE const T *address(int a) const {
         return in_global(reinterpret_cast<const T *>(in[a].base)) + in[a].element;
@@ -1527,12 +1547,18 @@ template <int... A> using numbers = std::integer_sequence<int, A...>;
 template <class T> constexpr int word_elements = are_native<T> ? largest(1, 4 / sizeof(T)) : 1;
 
 template <class T, int Count, int Inputs>
-ALIGNSWEEP_DEVICE packed<T, Count> read_elements(const vec<places<Inputs>, Count> &at, int a) {
-    packed<T, 1> element[Count];
+ALIGNSWEEP_DEVICE vec<packed<T, 1>, Count> read_each(const vec<places<Inputs>, Count> &at, int a) {
+    vec<packed<T, 1>, Count> element;
 #pragma unroll
     for (int i = 0; i < Count; i++)
         if (at[i].in[a].exists)
             element[i] = load_single(at[i].template address<T>(a));
+    return element;
+}
+
+// This waits for the elements to arrive.
+template <class T, int Count>
+ALIGNSWEEP_DEVICE packed<T, Count> joined(const vec<packed<T, 1>, Count> &element) {
     packed<T, Count> all;
 #pragma unroll
     for (int i = 0; i < Count; i++)
@@ -1555,9 +1581,11 @@ struct strided_output {
     bool prefetches;
 };
 
-template <int Arrays> bool has_costly_gaps(const shape<Arrays> &job, long long pitch) {
-    return pitch >= policy::least_prefetched_pitch &&
-           size_t(job.span(0)) * 2 > percent_of_l2(policy::most_l2_percent);
+// Whether to prefetch the sectors at the ends of a merged output's rows.
+inline bool has_costly_gaps(const shape<1> &out) {
+    return out.rank > 1 && out.is_contiguous(0) &&
+           out.dim[1].stride[0] >= policy::least_prefetched_pitch &&
+           size_t(out.span(0)) * 2 > percent_of_l2(policy::most_l2_percent);
 }
 
 template <class Signature, class Source, class Output> struct elements_job;
@@ -1603,9 +1631,9 @@ struct elements_job<numbered<Out, numbers<A...>, In...>, Source, Output> {
     ALIGNSWEEP_DEVICE void move(unsigned early, fenced<Op> &op, Out *data,
                                 const vec<unsigned, N * Items> &index,
                                 const vec<unsigned, N * Items> &inside, unsigned present) const {
-        [[maybe_unused]] const auto at = source.template locate<1>(early, inside);
+        [[maybe_unused]] const auto at = source.locate(early, inside);
         const auto ready = previous_kernel::await(early);
-        put(ready, op, data, index[0], inside, present, read_elements<In>(at, A)...);
+        put(ready, op, data, index[0], inside, present, joined(read_each<In>(at, A))...);
     }
 
     template <class Op, class... Read>
@@ -1661,12 +1689,8 @@ cudaError_t run_elements(cudaStream_t stream, const shape<Arrays> &job, const So
         return launch_job(
             stream, elements_job<Signature, Source, dense_output>{{out.data[0], count}, source},
             op);
-    strided_output strided = {out.data[0],
-                              count,
-                              {},
-                              divisor(out.dim[0].extent),
-                              out.rank > 1 && out.is_contiguous(0) &&
-                                  has_costly_gaps(out, out.dim[1].stride[0])};
+    strided_output strided = {
+        out.data[0], count, {}, divisor(out.dim[0].extent), has_costly_gaps(out)};
     for (int d = 0; d < out.rank; d++)
         strided.element.append(out.dim[d].extent, out.dim[d].stride, out.size);
     return launch_job(stream, elements_job<Signature, Source, strided_output>{strided, source}, op);
@@ -1674,99 +1698,263 @@ cudaError_t run_elements(cudaStream_t stream, const shape<Arrays> &job, const So
 
 } // namespace alignsweep::detail
 
-// ---- The kernel for long rows that are read in the order in which they are written
-// A thread owns aligned groups of the output, and shifts each out of the aligned blocks that hold
-// it. A group that spans two rows, or whose blocks would stick out of an array, is a seam. The warp
-// lists its seams, and shares out their elements.
+// ---- The pieces of a stretch of the output
+// A piece is a row, or what one part of a `concat` adds to a row. A block lists the pieces of its
+// stretch in shared memory, so that a thread need only look its addresses up.
+//
+// A position is an element's place in the stretch. Groups at aligned positions are aligned in the
+// output: if that has gaps, each row is padded to whole sectors.
+//
+// A Source has `parts` pieces a row, and `piece(early, row, part)` gives one. In it, input a moves
+// by `step(a)` elements: 1, -1 or 0.
 
 namespace alignsweep::detail {
 
-// Where a group's element 0 is, or would be.
-struct group_slot {
-    int in_run, offset; // in elements
-    unsigned index;
+template <int Inputs> struct row_piece {
+    unsigned first_col, cols;
+    places<Inputs> at;
+    bool has_room[largest(Inputs, 1)]; // the 15 bytes on each side belong to the array too
 };
 
-// A run is a contiguous stretch of the output: all of it, if it has no gaps.
-template <class Out, int N> struct output_runs {
-    Out *data;
-    indexer<1> start;
-    divisor run_slots;       // groups a run, at its worst alignment
-    unsigned length, period; // in elements: of a run, and of the boundaries that groups count from
-    unsigned total;          // slots
+// Stands for the address of a row that reads as zeros. No offset makes it positive.
+constexpr long long absent = -(1ll << 62);
+ALIGNSWEEP_DEVICE bool is_absent(long long address) { return int(address >> 32) < 0; }
+
+template <int Inputs> struct alignas(16) listed_piece {
+    long long in[largest(Inputs, 1)]; // where position 0 would be read
+    unsigned first_simple, simple;    // the positions of groups that can be read in blocks
+    int first, end;
+    unsigned out; // the element at which position 0 would be written
+
+    ALIGNSWEEP_DEVICE bool is_simple(int group) const { return group - first_simple < simple; }
+    ALIGNSWEEP_DEVICE bool meets(int from, int count) const {
+        return (from < end) & (from + count > first);
+    }
+    template <class T> ALIGNSWEEP_DEVICE long long address(int a, int step, int position) const {
+        return in[a] + position * (step * int(sizeof(T)));
+    }
+};
+
+// What a group of N elements is shifted out of, and which of them has the lowest address.
+template <class T, int N>
+constexpr int block_unit = smallest(holding<N * sizeof(T)>, policy::lean_unit);
+template <int N> ALIGNSWEEP_DEVICE int lowest_of_group(int step) { return step < 0 ? N - 1 : 0; }
+
+struct stretch {
+    unsigned row;
+    int into;      // that row, in positions
+    int near_into; // the same, were no row longer than a stretch
+    int out;       // its first element, if it is whole
+    bool is_whole; // each position is an element, and they are contiguous
+};
+
+template <class Signature, class Source, int Length> class piece_list;
+
+template <class Out, int... A, class... In, class Source, int Length>
+class piece_list<numbered<Out, numbers<A...>, In...>, Source, Length> {
+    static constexpr int N = group_size<shift16, Out, In...>(), Inputs = sizeof...(In);
+    static constexpr unsigned sector_elements = sector / sizeof(Out);
+    unsigned cols, rows, entries;
+    unsigned coarse = 0;                 // bits that padded positions drop, to stay below 2^31
+    divisor pitch;                       // of the rows, in such positions
+    unsigned near_pitch, near_inverse;   // at most Length, so that one multiplication divides by it
+    unsigned phase = 0;                  // of an output without gaps
+    unsigned lead = 0, inputs_ahead = 0; // stretches to read ahead by; a bit for each such input
+    indexer<1> row_start;
     bool has_gaps, prefetches;
 
-    explicit output_runs(const shape<1> &out) : data(reinterpret_cast<Out *>(out.data[0])) {
-        size_t strides = 0;
-        for (int d = 1; d < out.rank; d++) {
-            start.append(out.dim[d].extent, out.dim[d].stride, out.size);
-            strides |= out.dim[d].stride[0];
+  public:
+    using entry = listed_piece<Inputs>;
+    Out *out;
+    Source source;
+
+    // The output's first dimension must be contiguous.
+    template <int Arrays>
+    piece_list(const shape<Arrays> &job, const Source &from)
+        : cols(unsigned(job.dim[0].extent)), rows(unsigned(job.count() / cols)),
+          out(reinterpret_cast<Out *>(job.data[0])), source(from) {
+        const shape<1> merged = job.merged_output();
+        has_gaps = merged.rank > 1;
+        prefetches = has_costly_gaps(merged);
+        if (has_gaps) {
+            size_t strides = 0;
+            for (int d = 1; d < job.rank; d++) {
+                row_start.append(job.dim[d].extent, job.dim[d].stride, job.size);
+                strides |= job.dim[d].stride[0];
+            }
+            const unsigned pad =
+                strides % sector ? sector_elements - 1 : phase_of(out, sector_elements);
+            while (1 << coarse < N)
+                coarse++;
+            pitch = divisor(round_up(pad + cols, sector_elements) >> coarse);
+        } else {
+            pitch = divisor(cols);
+            phase = phase_of(out, line / sizeof(Out));
         }
-        has_gaps = out.rank > 1;
-        prefetches = has_gaps && has_costly_gaps(out, out.dim[1].stride[0]);
-        length = unsigned(out.dim[0].extent);
-        period = (has_gaps ? sector : line) / sizeof(Out);
-        const unsigned phase = strides % sector ? period - 1 : phase_of(data, period);
-        run_slots = divisor(round_up(phase + length, period) / N);
-        total = unsigned(out.count() / length * run_slots.value);
+        near_pitch = smallest(pitch.value << coarse, Length);
+        near_inverse = ~0u / near_pitch + 1;
+        entries = (ceil_div<unsigned>(Length, near_pitch) + 1) * source.parts.value;
+        for (int a = 1; a < Arrays; a++)
+            inputs_ahead |= gains_by_reading_ahead(job, a) << (a - 1);
+        if (inputs_ahead)
+            lead = unsigned(percent_of_l2(policy::read_ahead_percent) /
+                            (Length * size_of_all<Out, In...>));
     }
 
+    unsigned stretches() const {
+        return ceil_div<unsigned>(phase + rows * pitch.value, Length >> coarse);
+    }
+    unsigned shared_bytes() const { return entries * sizeof(entry); }
+
+    // Every thread of the block calls this.
+    ALIGNSWEEP_DEVICE stretch write(entry *list, unsigned early) const {
+        constexpr unsigned threads = policy::block_threads;
+        const stretch mine = nth_stretch(blockIdx.x);
+#pragma unroll 1
+        for (unsigned i = threadIdx.x; i < entries; i += threads)
+            list[i] = nth_piece(early, mine, i, prefetches);
+        if (lead && blockIdx.x + lead < gridDim.x)
+#pragma unroll 1
+            for (unsigned i = threads - 1 - threadIdx.x; i < entries; i += threads)
+                read_ahead(nth_piece(early, nth_stretch(blockIdx.x + lead), i, false));
+        __syncthreads();
+        return mine;
+    }
+
+    // The piece that each position is in, or the nearest of its row.
     template <int Count>
-    ALIGNSWEEP_DEVICE vec<group_slot, Count> operator()(vec<unsigned, Count> number) const {
-        vec<group_slot, Count> slot;
-        if (!has_gaps) {
-#pragma unroll
-            for (int i = 0; i < Count; i++) {
-                const int at = number[i] * N - phase_of(data, period);
-                slot[i] = {at, at, unsigned(at)};
-            }
-            return slot;
-        }
-        vec<unsigned, Count> run;
+    ALIGNSWEEP_DEVICE vec<const entry *, Count> find(const entry *list, stretch mine,
+                                                     const vec<int, Count> &position) const {
+        vec<const entry *, Count> found;
 #pragma unroll
         for (int i = 0; i < Count; i++)
-            run[i] = run_slots.divide(smallest(number[i], total - 1));
-        const auto first = start(run);
+            found[i] = list + __umulhi(largest(mine.near_into + position[i], 0), near_inverse) *
+                                  source.parts.value;
+#pragma unroll 1
+        for (unsigned left = source.parts.value; left > 1; left -= left / 2)
 #pragma unroll
-        for (int i = 0; i < Count; i++) {
-            const int at = (number[i] - run[i] * run_slots.value) * N -
-                           phase_of(data + int(first[i][0]), period);
-            slot[i] = {at, int(first[i][0] + at), run[i] * length + at};
+            for (int i = 0; i < Count; i++)
+                if (const entry *later = found[i] + left / 2; later->first <= position[i])
+                    found[i] = later;
+        return found;
+    }
+
+  private:
+    template <int Arrays> static bool gains_by_reading_ahead(const shape<Arrays> &job, int a) {
+        return magnitude(job.dim[0].stride[a]) * job.dim[0].extent >=
+                   policy::least_read_ahead_row_bytes &&
+               size_t(job.span(a)) > percent_of_l2(policy::most_l2_percent) &&
+               is_in_own_memory(job.data[a]);
+    }
+
+    ALIGNSWEEP_DEVICE stretch nth_stretch(unsigned nth) const {
+        const int start = nth * (Length >> coarse) - phase;
+        const unsigned row = pitch.divide(largest(start, 0));
+        const int into = (start - row * pitch.value) << coarse;
+        const int left = smallest((pitch.value << coarse) - into, 2 * Length);
+        return {row, into, int(near_pitch) - left, start,
+                !has_gaps && start >= 0 && unsigned(start) + Length <= rows * cols};
+    }
+
+    ALIGNSWEEP_DEVICE entry nth_piece(unsigned early, stretch of, unsigned nth,
+                                      bool prefetches_ends) const {
+        const unsigned part = source.parts.take_remainder(nth), row = of.row + nth;
+        if (row >= rows)
+            return {};
+        const int row_out = has_gaps ? row_start.at(row)[0] : row * cols;
+        const unsigned start = (nth * pitch.value << coarse) - of.into +
+                               (has_gaps ? phase_of(out + row_out, sector_elements) : 0);
+        if (prefetches_ends && part == 0 && start < Length)
+            prefetch_split_sector(out + row_out);
+        if (prefetches_ends && part == 0 && start + cols - 1 < Length)
+            prefetch_split_sector(out + row_out + cols);
+
+        const row_piece<Inputs> piece = source.piece(early, row, part);
+        entry listed = {};
+        listed.first = start + piece.first_col;
+        listed.end = start + piece.first_col + piece.cols;
+        listed.out = row_out - start;
+        int head = 0, tail = 0; // elements that keep the blocks of a group inside every input
+        (aim<In>(A, piece, listed, head, tail), ...);
+        listed.first_simple = listed.first + head;
+        listed.simple = largest(int(piece.cols) - head - tail - (N - 1), 0);
+        return listed;
+    }
+
+    template <class T>
+    ALIGNSWEEP_DEVICE void aim(int a, const row_piece<Inputs> &piece, entry &listed, int &head,
+                               int &tail) const {
+        constexpr int size = sizeof(T), unit = block_unit<T, N>;
+        const int step = source.step(a);
+        listed.in[a] = piece.at.in[a].exists ? (long long)piece.at.template address<T>(a) : absent;
+        listed.in[a] = listed.template address<T>(a, step, -listed.first);
+        const int skew =
+            unsigned(listed.template address<T>(a, step, lowest_of_group<N>(step))) % unit;
+        if (step && skew && !piece.has_room[a]) {
+            head = largest(head, (step > 0 ? skew : unit - skew) / size);
+            tail = largest(tail, (step > 0 ? unit - skew : skew) / size);
         }
-        return slot;
+    }
+
+    ALIGNSWEEP_DEVICE void read_ahead(const entry &piece) const {
+        const int from = largest(piece.first, 0), to = smallest(piece.end, Length);
+        if (from < to)
+            (read_ahead<In>(A, piece, from, to), ...);
+    }
+
+    template <class T>
+    ALIGNSWEEP_DEVICE void read_ahead(int a, const entry &piece, int from, int to) const {
+        const int step = source.step(a), lowest = step > 0 ? from : to - 1;
+        if (inputs_ahead >> a & 1)
+            prefetch_inside(reinterpret_cast<const T *>(piece.template address<T>(a, step, lowest)),
+                            to - from);
     }
 };
 
-// One input's groups. Its rows run forwards or backwards, or repeat one element.
-template <class T, int N, int Items, int Input> struct input_blocks {
-    static constexpr int unit = smallest(holding<N * sizeof(T)>, policy::lean_unit);
-    int step;
-    const char *first[Items];
-    window<T, N, unit> blocks[Items];
+} // namespace alignsweep::detail
 
-    template <class Places> ALIGNSWEEP_DEVICE bool aim(int i, const Places &at) {
-        first[i] =
-            reinterpret_cast<const char *>(at.template address<T>(Input) - (step < 0 ? N - 1 : 0));
-        return !step || (N * sizeof(T) % unit == 0 && past_boundary(first[i], unit) == 0);
+// ---- The kernel for long rows that are read in the order in which they are written
+// A thread owns aligned groups of the output, and shifts each out of the aligned blocks that hold
+// it. A group that spans two pieces, or whose blocks would stick out of an array, is a seam. The
+// warp lists its seams, and shares out their elements.
+
+namespace alignsweep::detail {
+
+// One input's groups. Its rows run forwards or backwards, or repeat one element.
+template <class T, int N, int Items, int Singles, bool MayBeAbsent> struct input_blocks {
+    static constexpr int unit = block_unit<T, N>;
+    int step;
+    long long lowest[Items] = {};
+    window<T, N, unit> blocks[Items] = {};
+    vec<packed<T, 1>, Singles> singles = {};
+
+    template <class Piece> ALIGNSWEEP_DEVICE void aim(int i, const Piece &of, int a, int position) {
+        lowest[i] = of.template address<T>(a, step, position + lowest_of_group<N>(step));
     }
 
-    template <class Places> ALIGNSWEEP_DEVICE void fetch(unsigned simple, const Places &at) {
+    ALIGNSWEEP_DEVICE bool is_read(int i, unsigned simple) const {
+        return simple >> i & !(MayBeAbsent && is_absent(lowest[i]));
+    }
+
+    ALIGNSWEEP_DEVICE void fetch(unsigned simple) {
+        const auto first = [&](int i) {
+            return in_global(reinterpret_cast<const char *>(lowest[i] & -unit));
+        };
         if (step) {
 #pragma unroll
             for (int i = 0; i < Items; i++)
-                if (simple >> i & 1 && at[i].in[Input].exists)
-                    blocks[i].fetch_body(in_global(first[i] - past_boundary(first[i], unit)));
+                if (is_read(i, simple))
+                    blocks[i].fetch_body(first(i));
 #pragma unroll
             for (int i = 0; i < Items; i++)
-                if (const unsigned skew = past_boundary(first[i], unit);
-                    simple >> i & 1 && at[i].in[Input].exists)
-                    blocks[i].fetch_overhang(in_global(first[i] - skew), skew);
+                blocks[i].fetch_overhang(first(i),
+                                         is_read(i, simple) & (unsigned(lowest[i]) % unit != 0));
         } else {
 #pragma unroll
             for (int i = 0; i < Items; i++)
                 if (simple >> i & 1)
                     memcpy(blocks[i].word,
-                           load_single(in_global(reinterpret_cast<const T *>(first[i]))).word,
+                           load_single(in_global(reinterpret_cast<const T *>(lowest[i]))).word,
                            round_up<int>(sizeof(T), 4));
         }
     }
@@ -1776,7 +1964,7 @@ template <class T, int N, int Items, int Input> struct input_blocks {
         if (step) {
 #pragma unroll
             for (int i = 0; i < Items; i++)
-                all.set(i * N, blocks[i].extract(past_boundary(first[i], unit)));
+                all.set(i * N, blocks[i].extract(unsigned(lowest[i]) % unit));
             if (step < 0)
 #pragma unroll
                 for (int i = 0; i < Items; i++)
@@ -1818,113 +2006,159 @@ template <class Signature, class Source> struct blocks_job;
 
 template <class Out, int... A, class... In, class Source>
 struct blocks_job<numbered<Out, numbers<A...>, In...>, Source> {
-    static constexpr int N = group_size<shift16, Out, In...>();
+    static constexpr int N = group_size<shift16, Out, In...>(), group_bytes = N * sizeof(Out);
     static constexpr int Items = sizeof...(In) > 2 ? 1 : policy::block_items;
-    static constexpr unsigned shared_bytes = policy::block_threads * Items * sizeof(unsigned);
-    output_runs<Out, N> out;
-    Source source;
+    static constexpr int groups = Items * policy::block_threads;
+    static constexpr int Singles = Source::singles, seams_at_once = Singles * warp / N;
+    piece_list<signature<Out, In...>, Source, groups * N> pieces;
+    using piece = listed_piece<sizeof...(In)>;
 
-    unsigned blocks() const { return ceil_div<unsigned>(out.total, Items * policy::block_threads); }
+    // Shared memory holds the seams' results by position, each warp's list of them, and the pieces.
+    static constexpr unsigned seams_at = groups * group_bytes, pieces_at = seams_at + groups * 4;
+    template <class T> static ALIGNSWEEP_DEVICE T *shared(unsigned byte) {
+        return static_cast<T *>(in_shared(shared_start() + byte));
+    }
+
+    unsigned blocks() const { return pieces.stretches(); }
+    unsigned shared_bytes() const { return pieces_at + pieces.shared_bytes(); }
 
     template <class Op> ALIGNSWEEP_DEVICE void run(unsigned early, fenced<Op> &op) const {
-        const unsigned lane = threadIdx.x % warp;
-        const unsigned first = (blockIdx.x * policy::block_threads + threadIdx.x - lane) * Items;
-        run_groups(early, op, first + lane,
-                   input_blocks<In, N, Items, A>{source.step(A), {}, {}}...);
+        const stretch mine = pieces.write(shared<piece>(pieces_at), early);
+        run_groups(
+            early, op, mine,
+            input_blocks<In, N, Items, Singles, Source::has_absent_rows>{pieces.source.step(A)}...);
     }
 
     template <class Op, class... Blocks>
-    ALIGNSWEEP_DEVICE void run_groups(unsigned early, fenced<Op> &op, unsigned first,
+    ALIGNSWEEP_DEVICE void run_groups(unsigned early, fenced<Op> &op, stretch mine,
                                       Blocks... in) const {
-        vec<unsigned, Items> number, index;
+        const unsigned lane = threadIdx.x % warp, first = (threadIdx.x - lane) * Items;
+        vec<int, Items> position;
 #pragma unroll
         for (int i = 0; i < Items; i++)
-            number[i] = first + i * warp;
-        const auto slot = out(number);
-        bool whole[Items];
+            position[i] = (first + lane + i * warp) * N;
+        const auto found = find(mine, position);
+        unsigned simple = 0;
 #pragma unroll
-        for (int i = 0; i < Items; i++) {
-            whole[i] = slot[i].in_run >= 0 && slot[i].in_run + N <= int(out.length);
-            index[i] = whole[i] ? slot[i].index : 0;
-        }
-        const auto at = source.template locate<N>(early, index);
-        unsigned simple = 0, seams = 0;
-#pragma unroll
-        for (int i = 0; i < Items; i++) {
-            const bool stays_inside = (true & ... & in.aim(i, at[i])) | at[i].has_room;
-            if (whole[i] & at[i].in_one_row & stays_inside)
-                simple |= 1 << i;
-            else if (unsigned(slot[i].in_run + N - 1) < out.length + N - 1)
-                seams |= 1 << i;
-        }
-        const auto ready = previous_kernel::await(early);
-        (in.fetch(simple, at), ...);
-        if (out.prefetches)
+        for (int i = 0; i < Items; i++)
+            simple |= unsigned(found[i]->is_simple(position[i])) << i;
+        unsigned seams = simple ^ low_bits(Items);
+        if (!mine.is_whole)
 #pragma unroll
             for (int i = 0; i < Items; i++)
-                prefetch_ends(slot[i]);
-        if (__any_sync(~0u, seams)) // while the groups are on their way
-            share_seams(ready, op, first, seams);
-        auto all = op.template apply<Out, N * Items, N>(ready, simple, in.extract()...);
+                seams &= ~(unsigned(!found[i]->meets(position[i], N)) << i);
+
+        // Seams are read first. Behind the reads of all other warps, they would hold up this one.
+        int *list = shared<int>(seams_at + first * 4);
+        int left = list_seams(list, position, seams);
+        const bool has_seams = left > 0;
+#pragma unroll 1
+        for (; left > seams_at_once; left -= seams_at_once, list += seams_at_once) {
+            const seam_share share = locate_seams(mine, list, left);
+            const auto ready = previous_kernel::await(early);
+            finish_seams(ready, op, mine, share, read_each<In>(share.from, A)...);
+        }
 #pragma unroll
         for (int i = 0; i < Items; i++)
-            if (simple >> i & 1)
-                store_group(in_global(out.data) + slot[i].offset, all.template get<N>(i * N));
+            (in.aim(i, *found[i], A, position[i]), ...);
+        const seam_share last = locate_seams(mine, list, left);
+        const auto ready = previous_kernel::await(early);
+        ((in.singles = read_each<In>(last.from, A)), ...);
+        (in.fetch(simple), ...);
+        if (has_seams) {
+            finish_seams(ready, op, mine, last, in.singles...);
+            __syncwarp();
+        }
+        store_groups(mine, position, found, simple,
+                     op.template apply<Out, N * Items, N>(ready, simple, in.extract()...));
     }
 
-    // `seams` has a bit for each of the thread's groups that is one.
-    template <class Op>
-    ALIGNSWEEP_DEVICE void share_seams(previous_kernel ready, fenced<Op> &op, unsigned first,
-                                       unsigned seams) const {
-        const unsigned lane = threadIdx.x % warp, of_warp = (threadIdx.x - lane) * Items;
-        unsigned *list =
-            static_cast<unsigned *>(in_shared(shared_start() + of_warp * sizeof(unsigned)));
-        unsigned count = 0;
+    template <int Count>
+    ALIGNSWEEP_DEVICE auto find(stretch mine, const vec<int, Count> &position) const {
+        return pieces.find(shared<piece>(pieces_at), mine, position);
+    }
+
+    ALIGNSWEEP_DEVICE void store_groups(stretch mine, const vec<int, Items> &position,
+                                        const vec<const piece *, Items> &found, unsigned simple,
+                                        packed<Out, N * Items> all) const {
+        Out *out = in_global(pieces.out);
+        if (mine.is_whole) {
+#pragma unroll
+            for (int i = 0; i < Items; i++) {
+                auto group = all.template get<N>(i * N);
+                if (!(simple >> i & 1))
+                    read<group_bytes>(group.word, shared<Out>(position[i] * sizeof(Out)));
+                store_group(out + (mine.out + position[0]) + i * warp * N, group);
+            }
+        } else {
+#pragma unroll
+            for (int i = 0; i < Items; i++)
+                if (simple >> i & 1)
+                    store_group(out + int(found[i]->out + position[i]), all.template get<N>(i * N));
+        }
+    }
+
+    // Lists the positions of the warp's seams, and returns their number.
+    static ALIGNSWEEP_DEVICE int list_seams(int *list, const vec<int, Items> &position,
+                                            unsigned seams) {
+        if (!__any_sync(~0u, seams))
+            return 0;
+        int count = 0;
 #pragma unroll
         for (int i = 0; i < Items; i++) {
             const unsigned lanes = __ballot_sync(~0u, seams >> i & 1);
             if (seams >> i & 1)
-                list[count + __popc(lanes & low_bits(lane))] = first + i * warp;
+                list[count + __popc(lanes & low_bits(threadIdx.x % warp))] = position[i];
             count += __popc(lanes);
         }
         __syncwarp();
-#pragma unroll 1
-        for (unsigned done = 0; done < count * N; done += 2 * warp)
-            if (count * N - done > warp)
-                run_seams<2>(ready, op, list, count, done + lane);
-            else
-                run_seams<1>(ready, op, list, count, done + lane);
+        return count;
     }
 
-    ALIGNSWEEP_DEVICE void prefetch_ends(group_slot slot) const {
-        const int to_end = int(out.length) - slot.in_run;
-        const bool starts = unsigned(-slot.in_run) < N;
-        if (starts || unsigned(to_end - 1) < N)
-            prefetch_split_sector(out.data + slot.offset + (starts ? -slot.in_run : to_end));
+    struct seam_share {
+        vec<places<sizeof...(In)>, Singles> from;
+        unsigned present;
+        int to[Singles]; // a position in a whole stretch, or else an element of the output
+    };
+
+    // The thread's share of the first few of `count` seams.
+    ALIGNSWEEP_DEVICE seam_share locate_seams(stretch mine, const int *list, int count) const {
+        const int lane = threadIdx.x % warp;
+        seam_share share = {};
+#pragma unroll
+        for (int i = 0; i < Singles; i++)
+            if (const int nth = lane / N + i * (warp / N); nth < count) {
+                const int position = list[nth] + lane % N;
+                const piece &of = *find<1>(mine, {{position}})[0];
+                const bool exists = mine.is_whole || of.meets(position, 1);
+                share.present |= unsigned(exists) << i;
+                share.to[i] = mine.is_whole ? position : of.out + position;
+                (locate_single<In>(share.from[i], of, A, position, exists), ...);
+            }
+        return share;
     }
 
-    template <int Count, class Op>
-    ALIGNSWEEP_DEVICE void run_seams(previous_kernel ready, fenced<Op> &op, const unsigned *list,
-                                     unsigned seams, unsigned element) const {
-        const int k = element % N;
-        vec<unsigned, Count> number, index;
+    template <class T>
+    ALIGNSWEEP_DEVICE void locate_single(places<sizeof...(In)> &at, const piece &of, int a,
+                                         int position, bool present) const {
+        const long long address = of.template address<T>(a, pieces.source.step(a), position);
+        at.in[a] = {reinterpret_cast<const char *>(address), 0,
+                    present && !(Source::has_absent_rows && is_absent(address))};
+    }
+
+    // A whole stretch passes results to their groups' owners, as part of a sector is slow to write.
+    template <class Op, class... Read>
+    ALIGNSWEEP_DEVICE void finish_seams(previous_kernel ready, fenced<Op> &op, stretch mine,
+                                        const seam_share &share, Read... in) const {
+        auto all = op.template apply<Out, Singles, 1>(ready, share.present, joined(in)...);
 #pragma unroll
-        for (int i = 0; i < Count; i++)
-            number[i] = list[smallest(element / N + i * (warp / N), seams - 1)];
-        const auto slot = out(number);
-        unsigned present = 0;
+        for (int i = 0; i < Singles; i++)
+            if (share.present >> i & 1 && mine.is_whole)
+                write<sizeof(Out)>(shared<Out>(share.to[i] * sizeof(Out)), all.at(i));
 #pragma unroll
-        for (int i = 0; i < Count; i++) {
-            const bool exists = unsigned(slot[i].in_run + k) < out.length;
-            present |= unsigned(exists && element / N + i * (warp / N) < seams) << i;
-            index[i] = exists ? slot[i].index + k : 0;
-        }
-        [[maybe_unused]] const auto at = source.template locate<1>(~0u, index);
-        auto all = op.template apply<Out, Count, 1>(ready, present, read_elements<In>(at, A)...);
-#pragma unroll
-        for (int i = 0; i < Count; i++)
-            store_present(in_global(out.data) + (slot[i].offset + k), all.template get<1>(i),
-                          present >> i);
+        for (int i = 0; i < Singles; i++)
+            if (share.present >> i & 1 && !mine.is_whole)
+                write<sizeof(Out)>(in_global(pieces.out) + share.to[i], all.at(i));
     }
 };
 
@@ -1932,9 +2166,8 @@ struct blocks_job<numbered<Out, numbers<A...>, In...>, Source> {
 template <class Signature, int Arrays, class Source, class Op>
 cudaError_t run_blocks(cudaStream_t stream, const shape<Arrays> &job, const Source &source,
                        const fenced<Op> &op) {
-    using blocks = blocks_job<Signature, Source>;
-    return launch_job(stream, blocks{decltype(blocks::out)(job.merged_output()), source}, op,
-                      policy::block_threads, blocks::shared_bytes);
+    const blocks_job<Signature, Source> blocks = {{job, source}};
+    return launch_job(stream, blocks, op, policy::block_threads, blocks.shared_bytes());
 }
 
 } // namespace alignsweep::detail
@@ -1947,48 +2180,51 @@ template <int Inputs> class strided_source {
     static constexpr int arrays = largest(Inputs, 1);
     indexer<Inputs> element; // from an input's lowest address
     offsets<Inputs> origin = {};
-    divisor cols;
-    unsigned margin = 0; // elements that keep a group clear of gaps
+    unsigned cols;
     struct {
         const char *lowest;
         int step;
-        unsigned first_roomy, roomy; // the elements that are well clear of the array's ends
+        unsigned first_roomy, roomy; // the rows that start here are well inside a dense array
     } in[arrays] = {};
 
   public:
-    explicit strided_source(const shape<1 + Inputs> &job) : cols(job.dim[0].extent) {
+    static constexpr bool has_absent_rows = false;
+    static constexpr int singles = policy::view_singles;
+    one parts;
+
+    explicit strided_source(const shape<1 + Inputs> &job) : cols(unsigned(job.dim[0].extent)) {
         for (int d = 0; Inputs > 0 && d < job.rank; d++)
             element.append(job.dim[d].extent, job.dim[d].stride + 1, job.size + 1);
         for (int a = 1; a <= Inputs; a++) {
             const int size = job.size[a], step = int(job.dim[0].stride[a]) / size;
-            const int count = int(job.span(a)) / size, clear = step ? 32 / size : 0;
+            const long long clear = 16 / size, roomy = job.span(a) / size - cols + 1 - 2 * clear;
             origin[a - 1] = unsigned(job.data[a] - job.lowest(a)) / size;
-            in[a - 1] = {job.lowest(a), step, unsigned(clear),
-                         unsigned(largest(count - 2 * clear, 0))};
-            if (step && !job.is_dense(a))
-                margin = largest(margin, 16 / size - 1);
+            in[a - 1] = {job.lowest(a), step, unsigned(clear + (step < 0 ? cols - 1 : 0)),
+                         job.is_dense(a) ? unsigned(largest(roomy, 0)) : 0};
         }
     }
 
     ALIGNSWEEP_DEVICE int step(int a) const { return in[a].step; }
 
-    template <int N, int Count>
+    template <int Count>
     ALIGNSWEEP_DEVICE vec<places<Inputs>, Count> locate(unsigned,
                                                         vec<unsigned, Count> index) const {
         [[maybe_unused]] const auto offset = element(index, origin);
-        vec<places<Inputs>, Count> at;
+        vec<places<Inputs>, Count> at = {};
 #pragma unroll
-        for (int i = 0; i < Count; i++) {
-            const unsigned col = cols.take_remainder(index[i]);
-            at[i].in_one_row = col + N <= cols.value;
-            at[i].has_room = col >= margin && col + N + margin <= cols.value;
+        for (int i = 0; i < Count; i++)
 #pragma unroll
-            for (int a = 0; a < Inputs; a++) {
+            for (int a = 0; a < Inputs; a++)
                 at[i].in[a] = {in[a].lowest, offset[i][a], true};
-                at[i].has_room &= offset[i][a] - in[a].first_roomy < in[a].roomy;
-            }
-        }
         return at;
+    }
+
+    ALIGNSWEEP_DEVICE row_piece<Inputs> piece(unsigned early, unsigned row, unsigned) const {
+        row_piece<Inputs> whole = {0, cols, locate<1>(early, {{row * cols}})[0], {}};
+#pragma unroll
+        for (int a = 0; a < Inputs; a++)
+            whole.has_room[a] = whole.at.in[a].element - in[a].first_roomy < in[a].roomy;
+        return whole;
     }
 };
 
@@ -2598,12 +2834,14 @@ template <int Inputs> struct tile_plan {
     int length, advance, width; // all of it; from tile to tile; what a tile's threads span
     int margin;                 // how far the box reaches before the tile
     bool is_clipped;            // instead, a tile's runs end in partial words
+    bool prefetches;            // the sectors at the ends of runs
     bool is_periodic;           // a thread's words lie whole steps of x apart
     divisor inner;              // elements in a step of x
     indexer<Inputs> along;      // in shared memory
     offsets<Inputs> item_step;  // likewise, between a thread's words
     int bias;                   // whole steps of x that keep a position from being negative
     offsets<Inputs> bias_offset;
+    unsigned table; // where `along` is tabulated in shared memory, or 0
 
     indexer<arrays> across; // the runs: in the output, and in shared memory
     divisor run_threads;
@@ -2658,12 +2896,14 @@ struct tiles_job<numbered<Out, numbers<A...>, In...>> : tile_plan<sizeof...(In)>
                 origin[a] += corner[d] * p.cut[d].stride[a];
         }
 
+        // From here on, positions along a run count from the box.
+        const int before = corner[0] * p.inner.value, at = start - before;
+        if (p.table)
+            tabulate(at);
         const auto ready = previous_kernel::await(early);
         ((origin[1 + A] = p.in[A].template stage<In>(ready, origin[1 + A])), ...);
         __syncthreads();
 
-        // From here on, positions along a run count from the box.
-        const int before = corner[0] * p.inner.value, at = start - before;
         const int from = p.is_clipped ? at : 0;
         const int to = (p.is_clipped ? smallest(start + p.advance, p.length) : p.length) - before;
         const unsigned taken[] = {unsigned(wanted[1] - corner[1]), unsigned(wanted[2] - corner[2])};
@@ -2693,12 +2933,21 @@ struct tiles_job<numbered<Out, numbers<A...>, In...>> : tile_plan<sizeof...(In)>
             const auto start = p.across.at(run, origin);
             const Out *first = reinterpret_cast<Out *>(p.out + (start[0] + tile.at * p.out_step));
             int position = tile.at + in_run * N - phase_of(first, p.period);
+            if (!Plain && p.prefetches && in_run == 0)
+                prefetch_ends(first, tile);
             word_places word = locate(position, start);
 #pragma unroll 1
             for (int round = 0; round < p.rounds; round++)
                 write_words<Plain>(ready, op, start, tile, position, word,
                                    packed<In, N * Items>()...);
         }
+    }
+
+    ALIGNSWEEP_DEVICE void prefetch_ends(const Out *first, stretch tile) const {
+        if (tile.at == 0)
+            prefetch_split_sector(first);
+        if (tile.to - tile.at <= this->width)
+            prefetch_split_sector(first + (tile.to - tile.at));
     }
 
     // Writes the next few words of a run, and moves `position` and `word` past them.
@@ -2716,7 +2965,9 @@ struct tiles_job<numbered<Out, numbers<A...>, In...>> : tile_plan<sizeof...(In)>
                 return low_bits(largest(smallest(end - position, N), 0));
             };
             present |= (Plain ? low_bits(N) : before(tile.to) & ~before(tile.from)) << i * N;
-            if (!Plain && !this->is_periodic)
+            if (!Plain && this->table) // nvcc 13.0 never finishes if this is one expression
+                word = look_up(position - tile.at, run);
+            else if (!Plain && !this->is_periodic)
                 word = locate(position, run);
             (pick<Plain>(in, i, word, A), ...);
         }
@@ -2737,6 +2988,32 @@ struct tiles_job<numbered<Out, numbers<A...>, In...>> : tile_plan<sizeof...(In)>
         for (int k = 0; k < N; k++)
             position[k] = first + this->bias + k;
         return this->along(position, {{run[1 + A] - this->bias_offset[A]...}});
+    }
+
+    // Words that are not periodic are looked up in a table, which all runs share. Its 16 bits hold
+    // any distance in shared memory.
+    using table_entry = vec<unsigned short, Inputs>;
+    ALIGNSWEEP_DEVICE table_entry *entry_for(int in_tile) const {
+        return static_cast<table_entry *>(in_shared(
+            shared_start() + this->table + (in_tile + this->period) * sizeof(table_entry)));
+    }
+
+    ALIGNSWEEP_DEVICE void tabulate(int at) const {
+#pragma unroll 1
+        for (int i = threadIdx.x - this->period; i < this->width; i += policy::tile_block) {
+            const auto place = this->along.at(at + i + this->bias);
+            *entry_for(i) = {{(unsigned short)(place[A] - this->bias_offset[A])...}};
+        }
+    }
+
+    ALIGNSWEEP_DEVICE word_places look_up(int in_tile, offsets<1 + Inputs> run) const {
+        const table_entry *entry = entry_for(in_tile);
+        word_places word;
+#pragma unroll
+        for (int k = 0; k < N; k++)
+            word[k] = {
+                {shared_start() + (run[1 + A] - shared_start() + entry[k][A]) % 0x10000 ...}};
+        return word;
     }
 
     // What lies outside a run is read from anywhere in shared memory, and not used.
@@ -2810,12 +3087,17 @@ template <int Arrays> class tile_planner {
                                   : ceil_div(extent, largest((extent + size) / (2 * size), 1));
     }
 
-    // Lengthens the shortest of the arrays' runs until the box is full.
+    // Lengthens the shortest of the arrays' runs until the box is full. The output's count as
+    // shorter than they are, as their ends cost more.
     void grow(long long elements) {
         int order[Arrays][most_dimensions], moving[Arrays];
         for (int a = 0; a < Arrays; a++)
             moving[a] = job.by_stride(a, order[a]);
         for (long long volume = 1;;) {
+            const auto can_double = [&](int d) {
+                return volume * doubled(box[d], job.dim[d].extent) * 100 <=
+                       elements * box[d] * policy::most_tile_percent;
+            };
             long long shortest = most_array_bytes;
             int d = 0;
             while (d < job.rank && box[d] == job.dim[d].extent)
@@ -2824,12 +3106,13 @@ template <int Arrays> class tile_planner {
                 return;
             for (int a = 0; a < Arrays; a++) {
                 const auto [bytes, next] = run_of(a, order[a], moving[a]);
-                if (next >= 0 && bytes < shortest)
-                    shortest = bytes, d = next;
+                const long long length = bytes * (a ? policy::output_run_percent : 100);
+                if (next >= 0 && length < shortest && can_double(next))
+                    shortest = length, d = next;
             }
-            const long long larger = doubled(box[d], job.dim[d].extent);
-            if (volume * larger * 100 > elements * box[d] * policy::most_tile_percent)
+            if (!can_double(d))
                 return;
+            const long long larger = doubled(box[d], job.dim[d].extent);
             volume = unsigned(volume) / unsigned(box[d]) * larger;
             box[d] = larger;
         }
@@ -2885,11 +3168,17 @@ template <int Arrays> class tile_planner {
                           ceil_div(plan.advance + plan.margin + (on_steps ? 0 : inner - 1), inner));
     }
 
+    // A few runs that share their end sectors should meet in L2, which batches are too far apart
+    // for.
+    bool adjoins_runs(int d) const {
+        return Arrays == 2 && d == cut[0] + 1 && job.dim[d].extent <= policy::most_adjoining_runs;
+    }
+
     // Fixes y and z. Any other dimension is in the box whole, or counts batches of tiles.
     void plan_grid() {
         long long batches = 1, tiles[] = {ceil_div(plan.length + plan.margin, plan.advance), 1, 1};
         for (int d = cut[0] + 1, found = 1; d < job.rank; d++)
-            if (box[d] > 1 && box[d] < job.dim[d].extent && found < 3) {
+            if ((box[d] > 1 || adjoins_runs(d)) && box[d] < job.dim[d].extent && found < 3) {
                 tiles[found] = ceil_div(job.dim[d].extent, box[d]);
                 cut[found++] = d;
             } else if (box[d] < job.dim[d].extent) {
@@ -2967,10 +3256,16 @@ template <int Arrays> class tile_planner {
         grow(tile_bytes / largest(1, size_of_all<In...>));
         plan_runs(word_elements<Out>);
         plan_grid();
+        plan.prefetches = plan.period > 1 && has_costly_gaps(job.merged_output());
         const int alignment[] = {0, alignof(In)...};
         const long long used = plan_shared_memory(alignment);
         plan.shared_bytes = unsigned(used + round_up(largest(sizeof(In)...), size_t(16)));
         plan.spare = unsigned(used);
+        if (!plan.is_periodic &&
+            plan.turns >= policy::least_tabulated_runs * plan.run_threads.value) {
+            plan.table = plan.shared_bytes;
+            plan.shared_bytes += (plan.period + plan.width) * sizeof...(In) * sizeof(short);
+        }
         return plan.shared_bytes <= most_shared_bytes;
     }
 };
@@ -3164,6 +3459,9 @@ template <class Op, class Out, class... In>
 cudaError_t run_contiguous(cudaStream_t stream, Out *out, size_t n, const fenced<Op> &op,
                            const In *...in) {
     const auto job = [&](auto best, warp_launch launch) {
+        if constexpr (best.has_tiny_kernel)
+            if (n <= size_t(multiprocessors()) * policy::tiny_block * policy::tiny_items)
+                return launch.flat<elements, policy::tiny_items, l2>(out, n, op, in...);
         launch.resident = best.loops && n * size_of_all<Out, In...> <=
                                             percent_of_l2(policy::most_resident_percent);
         return launch.flat<best.how, best.items, best.where>(out, n, op, in...);
@@ -3210,6 +3508,10 @@ cudaError_t transform_rows(cudaStream_t stream, pitched<Out> out, size_t cols, s
         if (cols * best.grain <= policy::most_narrow_row_bytes)
             return launch.narrow_rows<best.column_items, best.where == l2>(
                 out, cols, rows, safe, pitched<const In>{in.data, in.pitch}...);
+        if constexpr (best.row_items != best.many_row_items)
+            if (cols * rows * best.widest > size_t(multiprocessors()) * policy::many_row_bytes)
+                return launch.pitched_rows<best.row_how, best.many_row_items, best.where>(
+                    out, cols, rows, safe, pitched<const In>{in.data, in.pitch}...);
         return launch.pitched_rows<best.row_how, best.row_items, best.where>(
             out, cols, rows, safe, pitched<const In>{in.data, in.pitch}...);
     };
@@ -3353,63 +3655,62 @@ namespace detail {
 // What gather and concat move contiguous rows in, whatever their elements.
 template <class T> using row_unit = typename access<smallest(tiling<alignof(T)>, 4)>::type;
 
-// The rows of a table. Those well inside a dense one may be read beyond their ends.
-template <class Row, class Pitch = long long> struct table_rows {
-    const char *data;
-    Pitch pitch;
-    Row first_inner = 0, inner = 0;
+// The rows well inside a dense table may be read beyond their ends.
+template <class Row, class Pitch>
+ALIGNSWEEP_DEVICE row_piece<1> row_of_table(const char *data, Pitch pitch, Row row, Row rows,
+                                            unsigned first_col, unsigned cols, unsigned size) {
+    const Pitch bytes = cols * size;
+    const Row clear = bytes < 16 ? 16 : 1;
+    const bool has_room = (pitch == bytes || pitch == -bytes) && row >= clear && rows - row > clear;
+    return {first_col, cols, {{{data + (long long)row * pitch, 0, true}}}, {has_room}};
+}
 
-    table_rows() = default;
-    table_rows(const void *first, long long stride, Row rows, long long row_bytes)
-        : data(static_cast<const char *>(first)), pitch(Pitch(stride)) {
-        const Row clear = Row(ceil_div(16ll, row_bytes));
-        if (magnitude(pitch) == row_bytes && rows > 2 * clear)
-            first_inner = clear, inner = rows - 2 * clear;
-    }
-
-    template <class T, int N>
-    ALIGNSWEEP_DEVICE places<1> at(Row row, unsigned col, unsigned cols) const {
-        constexpr int margin = 15 / sizeof(T);
-        const bool has_room =
-            row - first_inner < inner || (int(col) >= margin && col + N + margin <= cols);
-        return {{{data + (long long)Pitch(row) * pitch, col, true}}, col + N <= cols, has_room};
-    }
-};
-
-template <class T, class Index, bool Contiguous> struct gathered_source {
+template <class T, class Index> struct gathered_source {
+    static constexpr bool has_absent_rows = true;
+    static constexpr int singles = policy::table_singles;
     // A negative index becomes too large. Narrower arithmetic serves where every index fits.
     using Row =
         std::conditional_t<sizeof(Index) < 4 || (sizeof(Index) == 4 && std::is_signed_v<Index>),
                            unsigned, unsigned long long>;
     const Index *indices;
+    const char *table;
     Row rows;
-    table_rows<Row> table;
     divisor cols;
-    long long col_bytes;
+    one parts;
+    long long pitch, col_bytes;
 
     gathered_source(const Index *from, const view<const T, 2> &of)
-        : indices(from), rows(Row(smallest<unsigned long long>(of.extent[0], (~Row(0) >> 1) + 1))),
-          table(of.data, rows > 1 ? of.stride[0] * int(sizeof(T)) : 0, rows,
-                of.extent[1] * int(sizeof(T))),
-          cols(of.extent[1]),
+        : indices(from), table(reinterpret_cast<const char *>(of.data)),
+          rows(Row(smallest<unsigned long long>(of.extent[0], (~Row(0) >> 1) + 1))),
+          cols(of.extent[1]), pitch(rows > 1 ? of.stride[0] * int(sizeof(T)) : 0),
           col_bytes(rows && of.extent[1] > 1 ? of.stride[1] * int(sizeof(T)) : 0) {}
 
     ALIGNSWEEP_DEVICE int step(int) const { return 1; }
 
-    template <int N, int Count>
+    ALIGNSWEEP_DEVICE row_piece<1> piece(unsigned early, unsigned nth, unsigned) const {
+        return chosen_row(previous_kernel::await(early), nth);
+    }
+
+    template <int Count>
     ALIGNSWEEP_DEVICE vec<places<1>, Count> locate(unsigned early,
                                                    vec<unsigned, Count> index) const {
-        previous_kernel::await(early);
+        const auto ready = previous_kernel::await(early);
         vec<places<1>, Count> at;
 #pragma unroll
         for (int i = 0; i < Count; i++) {
             const unsigned col = cols.take_remainder(index[i]);
-            const Row chosen = Row(in_global(indices)[index[i]]), row = chosen < rows ? chosen : 0;
-            at[i] = table.template at<T, N>(row, Contiguous ? col : 0, cols.value);
-            at[i].in[0].base += Contiguous ? 0 : col * col_bytes;
-            at[i].in[0].exists = chosen < rows;
+            at[i] = chosen_row(ready, index[i]).at;
+            at[i].in[0].base += col * col_bytes;
         }
         return at;
+    }
+
+    ALIGNSWEEP_DEVICE row_piece<1> chosen_row(previous_kernel, unsigned nth) const {
+        const Row chosen = Row(in_global(indices)[nth]);
+        row_piece<1> whole =
+            row_of_table(table, pitch, chosen < rows ? chosen : 0, rows, 0, cols.value, sizeof(T));
+        whole.at.in[0].exists = chosen < rows;
+        return whole;
     }
 };
 
@@ -3443,13 +3744,11 @@ cudaError_t gather_rows(cudaStream_t stream, view<T, 2> out, view<const T, 2> ta
     }
     using Unit = row_unit<T>;
     const bool contiguous = out.extent[1] == 1 || (out.stride[1] == 1 && table.stride[1] == 1);
-    if (contiguous && (out.extent[1] * sizeof(T) >= 16 * policy::least_groups ||
-                       out.extent[1] >= policy::least_gathered_cols))
+    if (contiguous && out.extent[1] * sizeof(T) >= 16 * policy::least_groups)
         return run_blocks<signature<Unit, Unit>>(
             stream, row_by_row(rows_of<Unit>(out)),
-            gathered_source<Unit, Index, true>(rows, rows_of<const Unit>(table)),
-            fenced<unchanged>());
-    return run_elements<signature<T, T>>(stream, job, gathered_source<T, Index, false>(rows, table),
+            gathered_source<Unit, Index>(rows, rows_of<const Unit>(table)), fenced<unchanged>());
+    return run_elements<signature<T, T>>(stream, job, gathered_source<T, Index>(rows, table),
                                          fenced<unchanged>());
 }
 
@@ -3482,81 +3781,164 @@ cudaError_t gather(cudaStream_t stream, const Out &out, const Table &table, cons
 
 } // namespace alignsweep
 
+// ---- The parts of a concat, as a Source of pieces
+
+namespace alignsweep::detail {
+
+template <class Unit> struct concat_source {
+    static constexpr bool has_absent_rows = false;
+    static constexpr int singles = policy::table_singles;
+    unsigned rows;
+    divisor cols, parts;
+    struct { // kept small, as the host copies all of them at each launch
+        const char *data;
+        int pitch; // in bytes
+        unsigned first_col;
+    } list[policy::concat_parts];
+
+    ALIGNSWEEP_DEVICE int step(int) const { return 1; }
+
+    ALIGNSWEEP_DEVICE row_piece<1> piece(unsigned, unsigned row, unsigned nth) const {
+        const auto &of = list[nth];
+        const unsigned end = nth + 1 < parts.value ? list[nth + 1].first_col : cols.value;
+        return row_of_table(of.data, of.pitch, row, rows, of.first_col, end - of.first_col,
+                            sizeof(Unit));
+    }
+};
+
+} // namespace alignsweep::detail
+
+// ---- The kernel for a concat of narrow parts
+// A thread takes the same columns in several bands of rows, so that it finds their parts only once.
+
+namespace alignsweep::detail {
+
+// A band is `apart` rows. As many warps as it has columns share it, N elements to a thread.
+template <class Unit, int N> struct bands_job {
+    static constexpr int Items = policy::band_items, apart = warp * N;
+    Unit *out;
+    int out_pitch;  // in elements
+    unsigned phase; // the warps' elements start this far before a band
+    bool prefetches;
+    concat_source<Unit> source;
+
+    unsigned blocks() const {
+        const unsigned bands =
+            ceil_div<unsigned>(source.rows + ceil_div(phase, source.cols.value), apart);
+        return ceil_div(ceil_div<unsigned>(bands, Items) * source.cols.value,
+                        policy::element_block / warp);
+    }
+
+    struct column {
+        int row;
+        unsigned col;
+        const char *data; // of row 0
+        int pitch;
+    };
+
+    template <class Op> ALIGNSWEEP_DEVICE void run(unsigned early, fenced<Op> &) const {
+        unsigned nth = (blockIdx.x * policy::element_block + threadIdx.x) / warp;
+        const unsigned in_band = source.cols.take_remainder(nth);
+        const int first_row = (nth * Items - 1) * apart; // a band early, for the phase
+        vec<column, N> mine;
+#pragma unroll
+        for (int k = 0; k < N; k++) {
+            unsigned row =
+                (source.cols.value + in_band) * apart + threadIdx.x % warp * N + k - phase;
+            mine[k].col = source.cols.take_remainder(row);
+            mine[k].row = first_row + row;
+        }
+        find_parts(mine);
+        const auto ready = previous_kernel::await(early);
+        if (first_row >= 0 && unsigned(first_row) + (Items + 1) * apart <= source.rows)
+            move<true>(ready, mine);
+        else
+            move<false>(ready, mine);
+    }
+
+    // Lanes that read different parameters would take turns, so all read each part.
+    ALIGNSWEEP_DEVICE void find_parts(vec<column, N> &mine) const {
+#pragma unroll 1
+        for (unsigned p = 0; p < source.parts.value; p++) {
+            const auto &next = source.list[p];
+#pragma unroll
+            for (int k = 0; k < N; k++)
+                if (mine[k].col >= next.first_col) {
+                    mine[k].data = next.data + (mine[k].col - next.first_col) * sizeof(Unit);
+                    mine[k].pitch = next.pitch;
+                }
+        }
+    }
+
+    template <bool Inside>
+    ALIGNSWEEP_DEVICE void move(previous_kernel, const vec<column, N> &mine) const {
+        vec<packed<Unit, 1>, N> element[Items];
+        unsigned present[Items] = {};
+#pragma unroll
+        for (int i = 0; i < Items; i++)
+#pragma unroll
+            for (int k = 0; k < N; k++)
+                if (const int row = mine[k].row + i * apart;
+                    Inside || unsigned(row) < source.rows) {
+                    element[i][k] = load_single(in_global(reinterpret_cast<const Unit *>(
+                        mine[k].data + (long long)row * mine[k].pitch)));
+                    present[i] |= 1 << k;
+                }
+#pragma unroll
+        for (int i = 0; i < Items; i++) {
+            Unit *to =
+                in_global(out) + ((long long)(mine[0].row + i * apart) * out_pitch + mine[0].col);
+            if (N == 1 && prefetches && present[i] && mine[0].col - 1 >= source.cols.value - 2)
+                prefetch_split_sector(to + (mine[0].col > 0));
+            store_present(to, joined(element[i]), present[i]);
+        }
+    }
+};
+
+template <class Unit>
+cudaError_t run_bands(cudaStream_t stream, const shape<1> &out, const concat_source<Unit> &source) {
+    Unit *data = reinterpret_cast<Unit *>(out.data[0]);
+    const shape<1> merged = out.merged_output();
+    if (merged.rank == 1 && merged.is_contiguous(0))
+        return launch_job(stream,
+                          bands_job<Unit, word_elements<Unit>>{data, int(source.cols.value),
+                                                               phase_of(data, line / sizeof(Unit)),
+                                                               false, source},
+                          fenced<unchanged>());
+    return launch_job(stream,
+                      bands_job<Unit, 1>{data, int(out.dim[1].stride[0]) / out.size[0], 0,
+                                         has_costly_gaps(merged), source},
+                      fenced<unchanged>());
+}
+
+} // namespace alignsweep::detail
+
 // ---- concat
 // Parts that are rows of bytes, side by side in the output, share a launch. Any other is a copy.
 
 namespace alignsweep {
 namespace detail {
 
-template <class Unit> struct concat_source {
-    struct part {
-        unsigned first, cols;
-        table_rows<unsigned, int> rows;
-    };
-    divisor cols; // of all the parts
-    unsigned count = 0;
-    part parts[policy::concat_parts];
-
-    ALIGNSWEEP_DEVICE int step(int) const { return 1; }
-
-    template <int N, int Count>
-    ALIGNSWEEP_DEVICE vec<places<1>, Count> locate(unsigned, vec<unsigned, Count> row) const {
-        unsigned col[Count];
-        part mine[Count];
-#pragma unroll
-        for (int i = 0; i < Count; i++)
-            col[i] = cols.take_remainder(row[i]), mine[i] = parts[0];
-        // Lanes that read different parameters take turns, so a few parts are best read by all.
-        if (count <= policy::most_scanned_parts) {
-#pragma unroll 1
-            for (unsigned p = 1; p < count; p++) {
-                const part next = parts[p];
-#pragma unroll
-                for (int i = 0; i < Count; i++)
-                    if (col[i] >= next.first)
-                        mine[i] = next;
-            }
-        } else {
-#pragma unroll
-            for (int i = 0; i < Count; i++)
-                mine[i] = search(col[i]);
-        }
-        vec<places<1>, Count> at;
-#pragma unroll
-        for (int i = 0; i < Count; i++)
-            at[i] = mine[i].rows.template at<Unit, N>(row[i], col[i] - mine[i].first, mine[i].cols);
-        return at;
-    }
-
-    ALIGNSWEEP_DEVICE part search(unsigned col) const {
-        unsigned found = 0;
-#pragma unroll
-        for (unsigned ahead = policy::concat_parts / 2; ahead > 0; ahead /= 2)
-            found += found + ahead < count && parts[found + ahead].first <= col ? ahead : 0;
-        return parts[found];
-    }
-};
-
 template <class Unit> class concat_batch {
     static constexpr int size = sizeof(Unit);
     cudaStream_t stream;
     shape<1> out = {{}, {size}, 2, {}}; // columns, then rows
     concat_source<Unit> source;
+    unsigned count = 0;
 
   public:
     explicit concat_batch(cudaStream_t on) : stream(on) {}
 
     cudaError_t flush() {
-        if (source.count == 0)
+        if (count == 0)
             return cudaSuccess;
-        source.cols = divisor(out.dim[0].extent);
-        const bool are_wide =
-            out.dim[0].extent * size >= 16 * policy::least_part_groups * source.count;
+        source.rows = unsigned(out.dim[1].extent);
+        source.cols = divisor(out.dim[0].extent), source.parts = divisor(count);
+        const bool are_wide = out.dim[0].extent * size >= 16 * policy::least_part_groups * count;
         const cudaError_t error =
-            are_wide
-                ? run_blocks<signature<Unit, Unit>>(stream, out, source, fenced<unchanged>())
-                : run_elements<signature<Unit, Unit>>(stream, out, source, fenced<unchanged>());
-        source.count = 0;
+            are_wide ? run_blocks<signature<Unit, Unit>>(stream, out, source, fenced<unchanged>())
+                     : run_bands(stream, out, source);
+        count = 0;
         return error;
     }
 
@@ -3565,7 +3947,7 @@ template <class Unit> class concat_batch {
         const int across = bytes.is_contiguous(0);
         const long long width = across ? bytes.dim[0].extent : 1;
         const auto rows = bytes.rank > across ? bytes.dim[across] : shape<2>::dimension{1, {}};
-        const bool adjoins = source.count > 0 && source.count < policy::concat_parts &&
+        const bool adjoins = count > 0 && count < policy::concat_parts &&
                              bytes.data[0] == out.data[0] + out.dim[0].extent * size &&
                              rows.extent == out.dim[1].extent &&
                              rows.stride[0] == out.dim[1].stride[0] &&
@@ -3576,10 +3958,7 @@ template <class Unit> class concat_batch {
             out.data[0] = bytes.data[0];
             out.dim[0] = {0, {size}}, out.dim[1] = {rows.extent, {rows.stride[0]}};
         }
-        source.parts[source.count++] = {
-            unsigned(out.dim[0].extent),
-            unsigned(width / size),
-            {bytes.data[1], rows.stride[1], unsigned(rows.extent), width}};
+        source.list[count++] = {bytes.data[1], int(rows.stride[1]), unsigned(out.dim[0].extent)};
         out.dim[0].extent += width / size;
         return cudaSuccess;
     }
@@ -3643,7 +4022,9 @@ cudaError_t concat(cudaStream_t stream, view<T, Rank> out, int axis, const Part 
         const shape<2> bytes = in_bytes(job);
         if (bytes.rank > 1 + bytes.is_contiguous(0))
             return copy_shape<T>(stream, job);
-        return job.in_launches([&](const shape<2> &part) { return batch.add(in_bytes(part)); });
+        return job.in_launches([&](const shape<2> &part) {
+            return batch.add(&part == &job ? bytes : in_bytes(part));
+        });
     };
     const cudaError_t error = for_each_part(out, axis, parts, count, run);
     return error ? error : batch.flush();

@@ -48,6 +48,7 @@
 #include "overlap.cuh"
 #include "indexing.cuh"
 #include "elements.cuh"
+#include "pieces.cuh"
 #include "blocks.cuh"
 #include "strided.cuh"
 #include "patch_shape.cuh"
@@ -60,6 +61,8 @@
 #include "transform.cuh"
 #include "views.cuh"
 #include "gather.cuh"
+#include "concat_parts.cuh"
+#include "bands.cuh"
 #include "concat.cuh"
 
 #endif

@@ -1,96 +1,45 @@
 // ---- The kernel for long rows that are read in the order in which they are written
 // A thread owns aligned groups of the output, and shifts each out of the aligned blocks that hold
-// it. A group that spans two rows, or whose blocks would stick out of an array, is a seam. The warp
-// lists its seams, and shares out their elements.
+// it. A group that spans two pieces, or whose blocks would stick out of an array, is a seam. The
+// warp lists its seams, and shares out their elements.
 
 namespace alignsweep::detail {
 
-// Where a group's element 0 is, or would be.
-struct group_slot {
-    int in_run, offset; // in elements
-    unsigned index;
-};
-
-// A run is a contiguous stretch of the output: all of it, if it has no gaps.
-template <class Out, int N> struct output_runs {
-    Out *data;
-    indexer<1> start;
-    divisor run_slots;       // groups a run, at its worst alignment
-    unsigned length, period; // in elements: of a run, and of the boundaries that groups count from
-    unsigned total;          // slots
-    bool has_gaps, prefetches;
-
-    explicit output_runs(const shape<1> &out) : data(reinterpret_cast<Out *>(out.data[0])) {
-        size_t strides = 0;
-        for (int d = 1; d < out.rank; d++) {
-            start.append(out.dim[d].extent, out.dim[d].stride, out.size);
-            strides |= out.dim[d].stride[0];
-        }
-        has_gaps = out.rank > 1;
-        prefetches = has_gaps && has_costly_gaps(out, out.dim[1].stride[0]);
-        length = unsigned(out.dim[0].extent);
-        period = (has_gaps ? sector : line) / sizeof(Out);
-        const unsigned phase = strides % sector ? period - 1 : phase_of(data, period);
-        run_slots = divisor(round_up(phase + length, period) / N);
-        total = unsigned(out.count() / length * run_slots.value);
-    }
-
-    template <int Count>
-    ALIGNSWEEP_DEVICE vec<group_slot, Count> operator()(vec<unsigned, Count> number) const {
-        vec<group_slot, Count> slot;
-        if (!has_gaps) {
-#pragma unroll
-            for (int i = 0; i < Count; i++) {
-                const int at = number[i] * N - phase_of(data, period);
-                slot[i] = {at, at, unsigned(at)};
-            }
-            return slot;
-        }
-        vec<unsigned, Count> run;
-#pragma unroll
-        for (int i = 0; i < Count; i++)
-            run[i] = run_slots.divide(smallest(number[i], total - 1));
-        const auto first = start(run);
-#pragma unroll
-        for (int i = 0; i < Count; i++) {
-            const int at = (number[i] - run[i] * run_slots.value) * N -
-                           phase_of(data + int(first[i][0]), period);
-            slot[i] = {at, int(first[i][0] + at), run[i] * length + at};
-        }
-        return slot;
-    }
-};
-
 // One input's groups. Its rows run forwards or backwards, or repeat one element.
-template <class T, int N, int Items, int Input> struct input_blocks {
-    static constexpr int unit = smallest(holding<N * sizeof(T)>, policy::lean_unit);
+template <class T, int N, int Items, int Singles, bool MayBeAbsent> struct input_blocks {
+    static constexpr int unit = block_unit<T, N>;
     int step;
-    const char *first[Items];
-    window<T, N, unit> blocks[Items];
+    long long lowest[Items] = {};
+    window<T, N, unit> blocks[Items] = {};
+    vec<packed<T, 1>, Singles> singles = {};
 
-    template <class Places> ALIGNSWEEP_DEVICE bool aim(int i, const Places &at) {
-        first[i] =
-            reinterpret_cast<const char *>(at.template address<T>(Input) - (step < 0 ? N - 1 : 0));
-        return !step || (N * sizeof(T) % unit == 0 && past_boundary(first[i], unit) == 0);
+    template <class Piece> ALIGNSWEEP_DEVICE void aim(int i, const Piece &of, int a, int position) {
+        lowest[i] = of.template address<T>(a, step, position + lowest_of_group<N>(step));
     }
 
-    template <class Places> ALIGNSWEEP_DEVICE void fetch(unsigned simple, const Places &at) {
+    ALIGNSWEEP_DEVICE bool is_read(int i, unsigned simple) const {
+        return simple >> i & !(MayBeAbsent && is_absent(lowest[i]));
+    }
+
+    ALIGNSWEEP_DEVICE void fetch(unsigned simple) {
+        const auto first = [&](int i) {
+            return in_global(reinterpret_cast<const char *>(lowest[i] & -unit));
+        };
         if (step) {
 #pragma unroll
             for (int i = 0; i < Items; i++)
-                if (simple >> i & 1 && at[i].in[Input].exists)
-                    blocks[i].fetch_body(in_global(first[i] - past_boundary(first[i], unit)));
+                if (is_read(i, simple))
+                    blocks[i].fetch_body(first(i));
 #pragma unroll
             for (int i = 0; i < Items; i++)
-                if (const unsigned skew = past_boundary(first[i], unit);
-                    simple >> i & 1 && at[i].in[Input].exists)
-                    blocks[i].fetch_overhang(in_global(first[i] - skew), skew);
+                blocks[i].fetch_overhang(first(i),
+                                         is_read(i, simple) & (unsigned(lowest[i]) % unit != 0));
         } else {
 #pragma unroll
             for (int i = 0; i < Items; i++)
                 if (simple >> i & 1)
                     memcpy(blocks[i].word,
-                           load_single(in_global(reinterpret_cast<const T *>(first[i]))).word,
+                           load_single(in_global(reinterpret_cast<const T *>(lowest[i]))).word,
                            round_up<int>(sizeof(T), 4));
         }
     }
@@ -100,7 +49,7 @@ template <class T, int N, int Items, int Input> struct input_blocks {
         if (step) {
 #pragma unroll
             for (int i = 0; i < Items; i++)
-                all.set(i * N, blocks[i].extract(past_boundary(first[i], unit)));
+                all.set(i * N, blocks[i].extract(unsigned(lowest[i]) % unit));
             if (step < 0)
 #pragma unroll
                 for (int i = 0; i < Items; i++)
@@ -142,113 +91,159 @@ template <class Signature, class Source> struct blocks_job;
 
 template <class Out, int... A, class... In, class Source>
 struct blocks_job<numbered<Out, numbers<A...>, In...>, Source> {
-    static constexpr int N = group_size<shift16, Out, In...>();
+    static constexpr int N = group_size<shift16, Out, In...>(), group_bytes = N * sizeof(Out);
     static constexpr int Items = sizeof...(In) > 2 ? 1 : policy::block_items;
-    static constexpr unsigned shared_bytes = policy::block_threads * Items * sizeof(unsigned);
-    output_runs<Out, N> out;
-    Source source;
+    static constexpr int groups = Items * policy::block_threads;
+    static constexpr int Singles = Source::singles, seams_at_once = Singles * warp / N;
+    piece_list<signature<Out, In...>, Source, groups * N> pieces;
+    using piece = listed_piece<sizeof...(In)>;
 
-    unsigned blocks() const { return ceil_div<unsigned>(out.total, Items * policy::block_threads); }
+    // Shared memory holds the seams' results by position, each warp's list of them, and the pieces.
+    static constexpr unsigned seams_at = groups * group_bytes, pieces_at = seams_at + groups * 4;
+    template <class T> static ALIGNSWEEP_DEVICE T *shared(unsigned byte) {
+        return static_cast<T *>(in_shared(shared_start() + byte));
+    }
+
+    unsigned blocks() const { return pieces.stretches(); }
+    unsigned shared_bytes() const { return pieces_at + pieces.shared_bytes(); }
 
     template <class Op> ALIGNSWEEP_DEVICE void run(unsigned early, fenced<Op> &op) const {
-        const unsigned lane = threadIdx.x % warp;
-        const unsigned first = (blockIdx.x * policy::block_threads + threadIdx.x - lane) * Items;
-        run_groups(early, op, first + lane,
-                   input_blocks<In, N, Items, A>{source.step(A), {}, {}}...);
+        const stretch mine = pieces.write(shared<piece>(pieces_at), early);
+        run_groups(
+            early, op, mine,
+            input_blocks<In, N, Items, Singles, Source::has_absent_rows>{pieces.source.step(A)}...);
     }
 
     template <class Op, class... Blocks>
-    ALIGNSWEEP_DEVICE void run_groups(unsigned early, fenced<Op> &op, unsigned first,
+    ALIGNSWEEP_DEVICE void run_groups(unsigned early, fenced<Op> &op, stretch mine,
                                       Blocks... in) const {
-        vec<unsigned, Items> number, index;
+        const unsigned lane = threadIdx.x % warp, first = (threadIdx.x - lane) * Items;
+        vec<int, Items> position;
 #pragma unroll
         for (int i = 0; i < Items; i++)
-            number[i] = first + i * warp;
-        const auto slot = out(number);
-        bool whole[Items];
+            position[i] = (first + lane + i * warp) * N;
+        const auto found = find(mine, position);
+        unsigned simple = 0;
 #pragma unroll
-        for (int i = 0; i < Items; i++) {
-            whole[i] = slot[i].in_run >= 0 && slot[i].in_run + N <= int(out.length);
-            index[i] = whole[i] ? slot[i].index : 0;
-        }
-        const auto at = source.template locate<N>(early, index);
-        unsigned simple = 0, seams = 0;
-#pragma unroll
-        for (int i = 0; i < Items; i++) {
-            const bool stays_inside = (true & ... & in.aim(i, at[i])) | at[i].has_room;
-            if (whole[i] & at[i].in_one_row & stays_inside)
-                simple |= 1 << i;
-            else if (unsigned(slot[i].in_run + N - 1) < out.length + N - 1)
-                seams |= 1 << i;
-        }
-        const auto ready = previous_kernel::await(early);
-        (in.fetch(simple, at), ...);
-        if (out.prefetches)
+        for (int i = 0; i < Items; i++)
+            simple |= unsigned(found[i]->is_simple(position[i])) << i;
+        unsigned seams = simple ^ low_bits(Items);
+        if (!mine.is_whole)
 #pragma unroll
             for (int i = 0; i < Items; i++)
-                prefetch_ends(slot[i]);
-        if (__any_sync(~0u, seams)) // while the groups are on their way
-            share_seams(ready, op, first, seams);
-        auto all = op.template apply<Out, N * Items, N>(ready, simple, in.extract()...);
+                seams &= ~(unsigned(!found[i]->meets(position[i], N)) << i);
+
+        // Seams are read first. Behind the reads of all other warps, they would hold up this one.
+        int *list = shared<int>(seams_at + first * 4);
+        int left = list_seams(list, position, seams);
+        const bool has_seams = left > 0;
+#pragma unroll 1
+        for (; left > seams_at_once; left -= seams_at_once, list += seams_at_once) {
+            const seam_share share = locate_seams(mine, list, left);
+            const auto ready = previous_kernel::await(early);
+            finish_seams(ready, op, mine, share, read_each<In>(share.from, A)...);
+        }
 #pragma unroll
         for (int i = 0; i < Items; i++)
-            if (simple >> i & 1)
-                store_group(in_global(out.data) + slot[i].offset, all.template get<N>(i * N));
+            (in.aim(i, *found[i], A, position[i]), ...);
+        const seam_share last = locate_seams(mine, list, left);
+        const auto ready = previous_kernel::await(early);
+        ((in.singles = read_each<In>(last.from, A)), ...);
+        (in.fetch(simple), ...);
+        if (has_seams) {
+            finish_seams(ready, op, mine, last, in.singles...);
+            __syncwarp();
+        }
+        store_groups(mine, position, found, simple,
+                     op.template apply<Out, N * Items, N>(ready, simple, in.extract()...));
     }
 
-    // `seams` has a bit for each of the thread's groups that is one.
-    template <class Op>
-    ALIGNSWEEP_DEVICE void share_seams(previous_kernel ready, fenced<Op> &op, unsigned first,
-                                       unsigned seams) const {
-        const unsigned lane = threadIdx.x % warp, of_warp = (threadIdx.x - lane) * Items;
-        unsigned *list =
-            static_cast<unsigned *>(in_shared(shared_start() + of_warp * sizeof(unsigned)));
-        unsigned count = 0;
+    template <int Count>
+    ALIGNSWEEP_DEVICE auto find(stretch mine, const vec<int, Count> &position) const {
+        return pieces.find(shared<piece>(pieces_at), mine, position);
+    }
+
+    ALIGNSWEEP_DEVICE void store_groups(stretch mine, const vec<int, Items> &position,
+                                        const vec<const piece *, Items> &found, unsigned simple,
+                                        packed<Out, N * Items> all) const {
+        Out *out = in_global(pieces.out);
+        if (mine.is_whole) {
+#pragma unroll
+            for (int i = 0; i < Items; i++) {
+                auto group = all.template get<N>(i * N);
+                if (!(simple >> i & 1))
+                    read<group_bytes>(group.word, shared<Out>(position[i] * sizeof(Out)));
+                store_group(out + (mine.out + position[0]) + i * warp * N, group);
+            }
+        } else {
+#pragma unroll
+            for (int i = 0; i < Items; i++)
+                if (simple >> i & 1)
+                    store_group(out + int(found[i]->out + position[i]), all.template get<N>(i * N));
+        }
+    }
+
+    // Lists the positions of the warp's seams, and returns their number.
+    static ALIGNSWEEP_DEVICE int list_seams(int *list, const vec<int, Items> &position,
+                                            unsigned seams) {
+        if (!__any_sync(~0u, seams))
+            return 0;
+        int count = 0;
 #pragma unroll
         for (int i = 0; i < Items; i++) {
             const unsigned lanes = __ballot_sync(~0u, seams >> i & 1);
             if (seams >> i & 1)
-                list[count + __popc(lanes & low_bits(lane))] = first + i * warp;
+                list[count + __popc(lanes & low_bits(threadIdx.x % warp))] = position[i];
             count += __popc(lanes);
         }
         __syncwarp();
-#pragma unroll 1
-        for (unsigned done = 0; done < count * N; done += 2 * warp)
-            if (count * N - done > warp)
-                run_seams<2>(ready, op, list, count, done + lane);
-            else
-                run_seams<1>(ready, op, list, count, done + lane);
+        return count;
     }
 
-    ALIGNSWEEP_DEVICE void prefetch_ends(group_slot slot) const {
-        const int to_end = int(out.length) - slot.in_run;
-        const bool starts = unsigned(-slot.in_run) < N;
-        if (starts || unsigned(to_end - 1) < N)
-            prefetch_split_sector(out.data + slot.offset + (starts ? -slot.in_run : to_end));
+    struct seam_share {
+        vec<places<sizeof...(In)>, Singles> from;
+        unsigned present;
+        int to[Singles]; // a position in a whole stretch, or else an element of the output
+    };
+
+    // The thread's share of the first few of `count` seams.
+    ALIGNSWEEP_DEVICE seam_share locate_seams(stretch mine, const int *list, int count) const {
+        const int lane = threadIdx.x % warp;
+        seam_share share = {};
+#pragma unroll
+        for (int i = 0; i < Singles; i++)
+            if (const int nth = lane / N + i * (warp / N); nth < count) {
+                const int position = list[nth] + lane % N;
+                const piece &of = *find<1>(mine, {{position}})[0];
+                const bool exists = mine.is_whole || of.meets(position, 1);
+                share.present |= unsigned(exists) << i;
+                share.to[i] = mine.is_whole ? position : of.out + position;
+                (locate_single<In>(share.from[i], of, A, position, exists), ...);
+            }
+        return share;
     }
 
-    template <int Count, class Op>
-    ALIGNSWEEP_DEVICE void run_seams(previous_kernel ready, fenced<Op> &op, const unsigned *list,
-                                     unsigned seams, unsigned element) const {
-        const int k = element % N;
-        vec<unsigned, Count> number, index;
+    template <class T>
+    ALIGNSWEEP_DEVICE void locate_single(places<sizeof...(In)> &at, const piece &of, int a,
+                                         int position, bool present) const {
+        const long long address = of.template address<T>(a, pieces.source.step(a), position);
+        at.in[a] = {reinterpret_cast<const char *>(address), 0,
+                    present && !(Source::has_absent_rows && is_absent(address))};
+    }
+
+    // A whole stretch passes results to their groups' owners, as part of a sector is slow to write.
+    template <class Op, class... Read>
+    ALIGNSWEEP_DEVICE void finish_seams(previous_kernel ready, fenced<Op> &op, stretch mine,
+                                        const seam_share &share, Read... in) const {
+        auto all = op.template apply<Out, Singles, 1>(ready, share.present, joined(in)...);
 #pragma unroll
-        for (int i = 0; i < Count; i++)
-            number[i] = list[smallest(element / N + i * (warp / N), seams - 1)];
-        const auto slot = out(number);
-        unsigned present = 0;
+        for (int i = 0; i < Singles; i++)
+            if (share.present >> i & 1 && mine.is_whole)
+                write<sizeof(Out)>(shared<Out>(share.to[i] * sizeof(Out)), all.at(i));
 #pragma unroll
-        for (int i = 0; i < Count; i++) {
-            const bool exists = unsigned(slot[i].in_run + k) < out.length;
-            present |= unsigned(exists && element / N + i * (warp / N) < seams) << i;
-            index[i] = exists ? slot[i].index + k : 0;
-        }
-        [[maybe_unused]] const auto at = source.template locate<1>(~0u, index);
-        auto all = op.template apply<Out, Count, 1>(ready, present, read_elements<In>(at, A)...);
-#pragma unroll
-        for (int i = 0; i < Count; i++)
-            store_present(in_global(out.data) + (slot[i].offset + k), all.template get<1>(i),
-                          present >> i);
+        for (int i = 0; i < Singles; i++)
+            if (share.present >> i & 1 && !mine.is_whole)
+                write<sizeof(Out)>(in_global(pieces.out) + share.to[i], all.at(i));
     }
 };
 
@@ -256,9 +251,8 @@ struct blocks_job<numbered<Out, numbers<A...>, In...>, Source> {
 template <class Signature, int Arrays, class Source, class Op>
 cudaError_t run_blocks(cudaStream_t stream, const shape<Arrays> &job, const Source &source,
                        const fenced<Op> &op) {
-    using blocks = blocks_job<Signature, Source>;
-    return launch_job(stream, blocks{decltype(blocks::out)(job.merged_output()), source}, op,
-                      policy::block_threads, blocks::shared_bytes);
+    const blocks_job<Signature, Source> blocks = {{job, source}};
+    return launch_job(stream, blocks, op, policy::block_threads, blocks.shared_bytes());
 }
 
 } // namespace alignsweep::detail

@@ -4,75 +4,26 @@
 namespace alignsweep {
 namespace detail {
 
-template <class Unit> struct concat_source {
-    struct part {
-        unsigned first, cols;
-        table_rows<unsigned, int> rows;
-    };
-    divisor cols; // of all the parts
-    unsigned count = 0;
-    part parts[policy::concat_parts];
-
-    ALIGNSWEEP_DEVICE int step(int) const { return 1; }
-
-    template <int N, int Count>
-    ALIGNSWEEP_DEVICE vec<places<1>, Count> locate(unsigned, vec<unsigned, Count> row) const {
-        unsigned col[Count];
-        part mine[Count];
-#pragma unroll
-        for (int i = 0; i < Count; i++)
-            col[i] = cols.take_remainder(row[i]), mine[i] = parts[0];
-        // Lanes that read different parameters take turns, so a few parts are best read by all.
-        if (count <= policy::most_scanned_parts) {
-#pragma unroll 1
-            for (unsigned p = 1; p < count; p++) {
-                const part next = parts[p];
-#pragma unroll
-                for (int i = 0; i < Count; i++)
-                    if (col[i] >= next.first)
-                        mine[i] = next;
-            }
-        } else {
-#pragma unroll
-            for (int i = 0; i < Count; i++)
-                mine[i] = search(col[i]);
-        }
-        vec<places<1>, Count> at;
-#pragma unroll
-        for (int i = 0; i < Count; i++)
-            at[i] = mine[i].rows.template at<Unit, N>(row[i], col[i] - mine[i].first, mine[i].cols);
-        return at;
-    }
-
-    ALIGNSWEEP_DEVICE part search(unsigned col) const {
-        unsigned found = 0;
-#pragma unroll
-        for (unsigned ahead = policy::concat_parts / 2; ahead > 0; ahead /= 2)
-            found += found + ahead < count && parts[found + ahead].first <= col ? ahead : 0;
-        return parts[found];
-    }
-};
-
 template <class Unit> class concat_batch {
     static constexpr int size = sizeof(Unit);
     cudaStream_t stream;
     shape<1> out = {{}, {size}, 2, {}}; // columns, then rows
     concat_source<Unit> source;
+    unsigned count = 0;
 
   public:
     explicit concat_batch(cudaStream_t on) : stream(on) {}
 
     cudaError_t flush() {
-        if (source.count == 0)
+        if (count == 0)
             return cudaSuccess;
-        source.cols = divisor(out.dim[0].extent);
-        const bool are_wide =
-            out.dim[0].extent * size >= 16 * policy::least_part_groups * source.count;
+        source.rows = unsigned(out.dim[1].extent);
+        source.cols = divisor(out.dim[0].extent), source.parts = divisor(count);
+        const bool are_wide = out.dim[0].extent * size >= 16 * policy::least_part_groups * count;
         const cudaError_t error =
-            are_wide
-                ? run_blocks<signature<Unit, Unit>>(stream, out, source, fenced<unchanged>())
-                : run_elements<signature<Unit, Unit>>(stream, out, source, fenced<unchanged>());
-        source.count = 0;
+            are_wide ? run_blocks<signature<Unit, Unit>>(stream, out, source, fenced<unchanged>())
+                     : run_bands(stream, out, source);
+        count = 0;
         return error;
     }
 
@@ -81,7 +32,7 @@ template <class Unit> class concat_batch {
         const int across = bytes.is_contiguous(0);
         const long long width = across ? bytes.dim[0].extent : 1;
         const auto rows = bytes.rank > across ? bytes.dim[across] : shape<2>::dimension{1, {}};
-        const bool adjoins = source.count > 0 && source.count < policy::concat_parts &&
+        const bool adjoins = count > 0 && count < policy::concat_parts &&
                              bytes.data[0] == out.data[0] + out.dim[0].extent * size &&
                              rows.extent == out.dim[1].extent &&
                              rows.stride[0] == out.dim[1].stride[0] &&
@@ -92,10 +43,7 @@ template <class Unit> class concat_batch {
             out.data[0] = bytes.data[0];
             out.dim[0] = {0, {size}}, out.dim[1] = {rows.extent, {rows.stride[0]}};
         }
-        source.parts[source.count++] = {
-            unsigned(out.dim[0].extent),
-            unsigned(width / size),
-            {bytes.data[1], rows.stride[1], unsigned(rows.extent), width}};
+        source.list[count++] = {bytes.data[1], int(rows.stride[1]), unsigned(out.dim[0].extent)};
         out.dim[0].extent += width / size;
         return cudaSuccess;
     }
@@ -159,7 +107,9 @@ cudaError_t concat(cudaStream_t stream, view<T, Rank> out, int axis, const Part 
         const shape<2> bytes = in_bytes(job);
         if (bytes.rank > 1 + bytes.is_contiguous(0))
             return copy_shape<T>(stream, job);
-        return job.in_launches([&](const shape<2> &part) { return batch.add(in_bytes(part)); });
+        return job.in_launches([&](const shape<2> &part) {
+            return batch.add(&part == &job ? bytes : in_bytes(part));
+        });
     };
     const cudaError_t error = for_each_part(out, axis, parts, count, run);
     return error ? error : batch.flush();

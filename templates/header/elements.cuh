@@ -1,7 +1,7 @@
 // ---- The kernel for any layout: each element is found and read by itself
 // Elements are counted in the output's order. A Source says where their inputs lie:
-// `locate<N>(early, indices)` gives the `places` of groups of N elements that start at these. If it
-// reads memory for that, it first awaits the kernel before.
+// `locate(early, indices)` gives their `places`. If it reads memory for that, it first awaits the
+// kernel before.
 
 namespace alignsweep::detail {
 
@@ -11,8 +11,6 @@ template <int Inputs> struct places {
         unsigned element;
         bool exists; // else it reads as zero
     } in[largest(Inputs, 1)];
-    bool in_one_row;
-    bool has_room; // the 15 bytes on each side of the group belong to the array too
 
     template <class T> ALIGNSWEEP_DEVICE const T *address(int a) const {
         return in_global(reinterpret_cast<const T *>(in[a].base)) + in[a].element;
@@ -28,12 +26,18 @@ template <int... A> using numbers = std::integer_sequence<int, A...>;
 template <class T> constexpr int word_elements = are_native<T> ? largest(1, 4 / sizeof(T)) : 1;
 
 template <class T, int Count, int Inputs>
-ALIGNSWEEP_DEVICE packed<T, Count> read_elements(const vec<places<Inputs>, Count> &at, int a) {
-    packed<T, 1> element[Count];
+ALIGNSWEEP_DEVICE vec<packed<T, 1>, Count> read_each(const vec<places<Inputs>, Count> &at, int a) {
+    vec<packed<T, 1>, Count> element;
 #pragma unroll
     for (int i = 0; i < Count; i++)
         if (at[i].in[a].exists)
             element[i] = load_single(at[i].template address<T>(a));
+    return element;
+}
+
+// This waits for the elements to arrive.
+template <class T, int Count>
+ALIGNSWEEP_DEVICE packed<T, Count> joined(const vec<packed<T, 1>, Count> &element) {
     packed<T, Count> all;
 #pragma unroll
     for (int i = 0; i < Count; i++)
@@ -56,9 +60,11 @@ struct strided_output {
     bool prefetches;
 };
 
-template <int Arrays> bool has_costly_gaps(const shape<Arrays> &job, long long pitch) {
-    return pitch >= policy::least_prefetched_pitch &&
-           size_t(job.span(0)) * 2 > percent_of_l2(policy::most_l2_percent);
+// Whether to prefetch the sectors at the ends of a merged output's rows.
+inline bool has_costly_gaps(const shape<1> &out) {
+    return out.rank > 1 && out.is_contiguous(0) &&
+           out.dim[1].stride[0] >= policy::least_prefetched_pitch &&
+           size_t(out.span(0)) * 2 > percent_of_l2(policy::most_l2_percent);
 }
 
 template <class Signature, class Source, class Output> struct elements_job;
@@ -104,9 +110,9 @@ struct elements_job<numbered<Out, numbers<A...>, In...>, Source, Output> {
     ALIGNSWEEP_DEVICE void move(unsigned early, fenced<Op> &op, Out *data,
                                 const vec<unsigned, N * Items> &index,
                                 const vec<unsigned, N * Items> &inside, unsigned present) const {
-        [[maybe_unused]] const auto at = source.template locate<1>(early, inside);
+        [[maybe_unused]] const auto at = source.locate(early, inside);
         const auto ready = previous_kernel::await(early);
-        put(ready, op, data, index[0], inside, present, read_elements<In>(at, A)...);
+        put(ready, op, data, index[0], inside, present, joined(read_each<In>(at, A))...);
     }
 
     template <class Op, class... Read>
@@ -162,12 +168,8 @@ cudaError_t run_elements(cudaStream_t stream, const shape<Arrays> &job, const So
         return launch_job(
             stream, elements_job<Signature, Source, dense_output>{{out.data[0], count}, source},
             op);
-    strided_output strided = {out.data[0],
-                              count,
-                              {},
-                              divisor(out.dim[0].extent),
-                              out.rank > 1 && out.is_contiguous(0) &&
-                                  has_costly_gaps(out, out.dim[1].stride[0])};
+    strided_output strided = {
+        out.data[0], count, {}, divisor(out.dim[0].extent), has_costly_gaps(out)};
     for (int d = 0; d < out.rank; d++)
         strided.element.append(out.dim[d].extent, out.dim[d].stride, out.size);
     return launch_job(stream, elements_job<Signature, Source, strided_output>{strided, source}, op);

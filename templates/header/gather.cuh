@@ -6,63 +6,62 @@ namespace detail {
 // What gather and concat move contiguous rows in, whatever their elements.
 template <class T> using row_unit = typename access<smallest(tiling<alignof(T)>, 4)>::type;
 
-// The rows of a table. Those well inside a dense one may be read beyond their ends.
-template <class Row, class Pitch = long long> struct table_rows {
-    const char *data;
-    Pitch pitch;
-    Row first_inner = 0, inner = 0;
+// The rows well inside a dense table may be read beyond their ends.
+template <class Row, class Pitch>
+ALIGNSWEEP_DEVICE row_piece<1> row_of_table(const char *data, Pitch pitch, Row row, Row rows,
+                                            unsigned first_col, unsigned cols, unsigned size) {
+    const Pitch bytes = cols * size;
+    const Row clear = bytes < 16 ? 16 : 1;
+    const bool has_room = (pitch == bytes || pitch == -bytes) && row >= clear && rows - row > clear;
+    return {first_col, cols, {{{data + (long long)row * pitch, 0, true}}}, {has_room}};
+}
 
-    table_rows() = default;
-    table_rows(const void *first, long long stride, Row rows, long long row_bytes)
-        : data(static_cast<const char *>(first)), pitch(Pitch(stride)) {
-        const Row clear = Row(ceil_div(16ll, row_bytes));
-        if (magnitude(pitch) == row_bytes && rows > 2 * clear)
-            first_inner = clear, inner = rows - 2 * clear;
-    }
-
-    template <class T, int N>
-    ALIGNSWEEP_DEVICE places<1> at(Row row, unsigned col, unsigned cols) const {
-        constexpr int margin = 15 / sizeof(T);
-        const bool has_room =
-            row - first_inner < inner || (int(col) >= margin && col + N + margin <= cols);
-        return {{{data + (long long)Pitch(row) * pitch, col, true}}, col + N <= cols, has_room};
-    }
-};
-
-template <class T, class Index, bool Contiguous> struct gathered_source {
+template <class T, class Index> struct gathered_source {
+    static constexpr bool has_absent_rows = true;
+    static constexpr int singles = policy::table_singles;
     // A negative index becomes too large. Narrower arithmetic serves where every index fits.
     using Row =
         std::conditional_t<sizeof(Index) < 4 || (sizeof(Index) == 4 && std::is_signed_v<Index>),
                            unsigned, unsigned long long>;
     const Index *indices;
+    const char *table;
     Row rows;
-    table_rows<Row> table;
     divisor cols;
-    long long col_bytes;
+    one parts;
+    long long pitch, col_bytes;
 
     gathered_source(const Index *from, const view<const T, 2> &of)
-        : indices(from), rows(Row(smallest<unsigned long long>(of.extent[0], (~Row(0) >> 1) + 1))),
-          table(of.data, rows > 1 ? of.stride[0] * int(sizeof(T)) : 0, rows,
-                of.extent[1] * int(sizeof(T))),
-          cols(of.extent[1]),
+        : indices(from), table(reinterpret_cast<const char *>(of.data)),
+          rows(Row(smallest<unsigned long long>(of.extent[0], (~Row(0) >> 1) + 1))),
+          cols(of.extent[1]), pitch(rows > 1 ? of.stride[0] * int(sizeof(T)) : 0),
           col_bytes(rows && of.extent[1] > 1 ? of.stride[1] * int(sizeof(T)) : 0) {}
 
     ALIGNSWEEP_DEVICE int step(int) const { return 1; }
 
-    template <int N, int Count>
+    ALIGNSWEEP_DEVICE row_piece<1> piece(unsigned early, unsigned nth, unsigned) const {
+        return chosen_row(previous_kernel::await(early), nth);
+    }
+
+    template <int Count>
     ALIGNSWEEP_DEVICE vec<places<1>, Count> locate(unsigned early,
                                                    vec<unsigned, Count> index) const {
-        previous_kernel::await(early);
+        const auto ready = previous_kernel::await(early);
         vec<places<1>, Count> at;
 #pragma unroll
         for (int i = 0; i < Count; i++) {
             const unsigned col = cols.take_remainder(index[i]);
-            const Row chosen = Row(in_global(indices)[index[i]]), row = chosen < rows ? chosen : 0;
-            at[i] = table.template at<T, N>(row, Contiguous ? col : 0, cols.value);
-            at[i].in[0].base += Contiguous ? 0 : col * col_bytes;
-            at[i].in[0].exists = chosen < rows;
+            at[i] = chosen_row(ready, index[i]).at;
+            at[i].in[0].base += col * col_bytes;
         }
         return at;
+    }
+
+    ALIGNSWEEP_DEVICE row_piece<1> chosen_row(previous_kernel, unsigned nth) const {
+        const Row chosen = Row(in_global(indices)[nth]);
+        row_piece<1> whole =
+            row_of_table(table, pitch, chosen < rows ? chosen : 0, rows, 0, cols.value, sizeof(T));
+        whole.at.in[0].exists = chosen < rows;
+        return whole;
     }
 };
 
@@ -96,13 +95,11 @@ cudaError_t gather_rows(cudaStream_t stream, view<T, 2> out, view<const T, 2> ta
     }
     using Unit = row_unit<T>;
     const bool contiguous = out.extent[1] == 1 || (out.stride[1] == 1 && table.stride[1] == 1);
-    if (contiguous && (out.extent[1] * sizeof(T) >= 16 * policy::least_groups ||
-                       out.extent[1] >= policy::least_gathered_cols))
+    if (contiguous && out.extent[1] * sizeof(T) >= 16 * policy::least_groups)
         return run_blocks<signature<Unit, Unit>>(
             stream, row_by_row(rows_of<Unit>(out)),
-            gathered_source<Unit, Index, true>(rows, rows_of<const Unit>(table)),
-            fenced<unchanged>());
-    return run_elements<signature<T, T>>(stream, job, gathered_source<T, Index, false>(rows, table),
+            gathered_source<Unit, Index>(rows, rows_of<const Unit>(table)), fenced<unchanged>());
+    return run_elements<signature<T, T>>(stream, job, gathered_source<T, Index>(rows, table),
                                          fenced<unchanged>());
 }
 

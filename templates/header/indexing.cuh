@@ -26,6 +26,12 @@ struct divisor {
     }
 };
 
+// A divisor that is known to be 1.
+struct one {
+    static constexpr unsigned value = 1;
+    static ALIGNSWEEP_DEVICE unsigned take_remainder(unsigned &) { return 0; }
+};
+
 template <int Arrays> using offsets = vec<unsigned, largest(Arrays, 1)>;
 
 // Counts through dimensions, the first fastest, in several arrays at once. It needs no remainder:

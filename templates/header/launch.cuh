@@ -2,6 +2,18 @@
 
 namespace alignsweep::detail {
 
+// Of the current device. If there is none, the launch will say so.
+template <cudaDeviceAttr Attribute> int attribute_of_device() {
+    static thread_local int known = -1, value;
+    int device = 0;
+    if (!cudaGetDevice(&device) && device != known &&
+        !cudaDeviceGetAttribute(&value, Attribute, device))
+        known = device;
+    return value;
+}
+
+inline int multiprocessors() { return attribute_of_device<cudaDevAttrMultiProcessorCount>(); }
+
 // One kernel on the current device. Every launch of the header goes through here.
 struct launcher {
     int device = -1, sms = 0, most_threads = 0;
@@ -13,10 +25,7 @@ struct launcher {
         if (!error && found.device != known.device) {
             cudaFuncAttributes built = {};
             error = cudaFuncGetAttributes(&built, Kernel);
-            if (!error)
-                error = cudaDeviceGetAttribute(&known.sms, cudaDevAttrMultiProcessorCount,
-                                               found.device);
-            known = {error ? -1 : found.device, known.sms, built.maxThreadsPerBlock,
+            known = {error ? -1 : found.device, multiprocessors(), built.maxThreadsPerBlock,
                      built.ptxVersion >= 90};
         }
         found = known;
@@ -48,14 +57,8 @@ cudaError_t launch(cudaStream_t stream, unsigned blocks, unsigned block, unsigne
     return gpu.run<Kernel>(stream, blocks, block, shared_bytes, false, args...);
 }
 
-// A share of the current device's L2, in bytes. If there is no device, the launch will say so.
 inline size_t percent_of_l2(int percent) {
-    static thread_local int known = -1, bytes;
-    int device = 0;
-    if (!cudaGetDevice(&device) && device != known &&
-        !cudaDeviceGetAttribute(&bytes, cudaDevAttrL2CacheSize, device))
-        known = device;
-    return size_t(bytes) * percent / 100;
+    return size_t(attribute_of_device<cudaDevAttrL2CacheSize>()) * percent / 100;
 }
 
 inline bool is_in_own_memory(const void *p) {

@@ -36,29 +36,33 @@ struct policy {
     // Threads an SM. Small blocks spread a small job over the whole GPU.
     static constexpr int tiny_job = 124, small_job = 620, medium_job = 1490;
     static constexpr int tiny_block = 128, medium_block = 256;
+    static constexpr int tiny_items = 4;       // single elements a thread, up to a block an SM
     static constexpr int uneven_block = 192;   // where launches of two blocks an SM would stall
     static constexpr int early_threads = 3072; // these last ones let the next kernel start
 
     // Pitched rows, and a row inside the user's kernel.
     static constexpr int most_narrow_row_bytes = 256; // narrower ones are walked down their columns
     static constexpr int column_block = 512, column_items = 4, dram_byte_column_items = 8;
-    static constexpr int dram_row_items = 2, walk_bytes = 64;
+    static constexpr int walk_bytes = 64;
+    static constexpr int many_row_bytes = 48 << 10; // an SM, of the widest array
+    static constexpr int many_row_items = 2;        // groups a thread, beyond that
 
     // Other layouts. Shifting out of blocks narrower than 16 bytes takes fewer registers.
     static constexpr int lean_unit = 8;
-    static constexpr int element_block = 256, block_threads = 128;
+    static constexpr int element_block = 256, block_threads = 256;
     static constexpr int least_prefetched_pitch = 64; // bytes, of an output's rows
-    static constexpr int concat_parts = 32;           // a launch; a power of two
-    static constexpr int most_scanned_parts = 8;      // more are searched by halves
+    static constexpr int concat_parts = 32;           // a launch
+    static constexpr int band_items = 6;              // words a thread, of narrow parts
 
     // A thread that reads single elements takes as many as all of these allow.
     static constexpr int element_bytes = 16, most_elements = 8, most_element_items = 8;
 
     // Rows are read in blocks if a group has this many elements, and a row this many groups.
     static constexpr int least_block_group = 4;
-    static constexpr int least_groups = 8, least_gapped_groups = 16, least_part_groups = 2;
-    static constexpr int least_gathered_cols = 64; // elements, which also suffice
-    static constexpr int block_items = 2;          // groups a thread
+    static constexpr int least_groups = 4, least_gapped_groups = 8, least_part_groups = 5;
+    static constexpr int block_items = 2;                     // groups a thread
+    static constexpr int view_singles = 2, table_singles = 1; // elements of seams a thread, at once
+    static constexpr int least_read_ahead_row_bytes = 512;
 
     // Patches.
     static constexpr int matrix_block = 256, least_matrix_side = 2, planes_block = 128;
@@ -70,6 +74,9 @@ struct policy {
     static constexpr int tile_bytes = 16384, least_tile_bytes = 2048; // of input
     static constexpr int most_margin_percent = 30, most_tile_percent = 115;
     static constexpr int least_tile_threads = 192; // that write
+    static constexpr int output_run_percent = 250; // of an input's, in a full box
+    static constexpr int most_adjoining_runs = 16; // of the output, whose tiles run together
+    static constexpr int least_tabulated_runs = 4; // a tile
     static constexpr int crowding_bytes = 32;      // between lanes in shared memory
     static constexpr int least_repeats = 4;        // of a side input that needs no tile
     static constexpr int tiny_row_bytes = 16, short_row_bytes = 64, scattered_row_bytes = 256;
@@ -101,11 +108,17 @@ template <level Level, class Out, class... In> struct tuned_for {
                                      ? largest(1, entry.items *grain / weight) << narrows
                                      : entry.items << reads_little;
 
-    // In rows each thread makes its own plan, which a single group does not repay. It also takes
-    // registers: with 16-byte blocks, a small job would no longer run all at once.
+    // A tiny job only waits for its longest chain of instructions, which shifting would lengthen.
+    static constexpr bool has_tiny_kernel = Level == l2 && how != elements &&
+                                            are_native<Out, In...> &&
+                                            (shifts_several || widest > grain);
+
+    // In rows each thread makes its own plan, which a single group repays only in a small job. It
+    // also takes registers: with 16-byte blocks, such a job would no longer run all at once.
     static constexpr strategy row_how = strategy(Level == l2 && how == shift16 ? shift8 : how);
-    static constexpr int row_items =
-        how == elements || Level != dram || widest > 16 ? items : policy::dram_row_items;
+    static constexpr int many_row_items =
+        how == elements || widest > 16 ? items : largest(items, policy::many_row_items);
+    static constexpr int row_items = Level == l2 ? items : many_row_items;
     static constexpr int column_items = widest > 16 ? 1
                                         : grain >= 4 || Level == l2
                                             ? policy::column_items

@@ -6,48 +6,51 @@ template <int Inputs> class strided_source {
     static constexpr int arrays = largest(Inputs, 1);
     indexer<Inputs> element; // from an input's lowest address
     offsets<Inputs> origin = {};
-    divisor cols;
-    unsigned margin = 0; // elements that keep a group clear of gaps
+    unsigned cols;
     struct {
         const char *lowest;
         int step;
-        unsigned first_roomy, roomy; // the elements that are well clear of the array's ends
+        unsigned first_roomy, roomy; // the rows that start here are well inside a dense array
     } in[arrays] = {};
 
   public:
-    explicit strided_source(const shape<1 + Inputs> &job) : cols(job.dim[0].extent) {
+    static constexpr bool has_absent_rows = false;
+    static constexpr int singles = policy::view_singles;
+    one parts;
+
+    explicit strided_source(const shape<1 + Inputs> &job) : cols(unsigned(job.dim[0].extent)) {
         for (int d = 0; Inputs > 0 && d < job.rank; d++)
             element.append(job.dim[d].extent, job.dim[d].stride + 1, job.size + 1);
         for (int a = 1; a <= Inputs; a++) {
             const int size = job.size[a], step = int(job.dim[0].stride[a]) / size;
-            const int count = int(job.span(a)) / size, clear = step ? 32 / size : 0;
+            const long long clear = 16 / size, roomy = job.span(a) / size - cols + 1 - 2 * clear;
             origin[a - 1] = unsigned(job.data[a] - job.lowest(a)) / size;
-            in[a - 1] = {job.lowest(a), step, unsigned(clear),
-                         unsigned(largest(count - 2 * clear, 0))};
-            if (step && !job.is_dense(a))
-                margin = largest(margin, 16 / size - 1);
+            in[a - 1] = {job.lowest(a), step, unsigned(clear + (step < 0 ? cols - 1 : 0)),
+                         job.is_dense(a) ? unsigned(largest(roomy, 0)) : 0};
         }
     }
 
     ALIGNSWEEP_DEVICE int step(int a) const { return in[a].step; }
 
-    template <int N, int Count>
+    template <int Count>
     ALIGNSWEEP_DEVICE vec<places<Inputs>, Count> locate(unsigned,
                                                         vec<unsigned, Count> index) const {
         [[maybe_unused]] const auto offset = element(index, origin);
-        vec<places<Inputs>, Count> at;
+        vec<places<Inputs>, Count> at = {};
 #pragma unroll
-        for (int i = 0; i < Count; i++) {
-            const unsigned col = cols.take_remainder(index[i]);
-            at[i].in_one_row = col + N <= cols.value;
-            at[i].has_room = col >= margin && col + N + margin <= cols.value;
+        for (int i = 0; i < Count; i++)
 #pragma unroll
-            for (int a = 0; a < Inputs; a++) {
+            for (int a = 0; a < Inputs; a++)
                 at[i].in[a] = {in[a].lowest, offset[i][a], true};
-                at[i].has_room &= offset[i][a] - in[a].first_roomy < in[a].roomy;
-            }
-        }
         return at;
+    }
+
+    ALIGNSWEEP_DEVICE row_piece<Inputs> piece(unsigned early, unsigned row, unsigned) const {
+        row_piece<Inputs> whole = {0, cols, locate<1>(early, {{row * cols}})[0], {}};
+#pragma unroll
+        for (int a = 0; a < Inputs; a++)
+            whole.has_room[a] = whole.at.in[a].element - in[a].first_roomy < in[a].roomy;
+        return whole;
     }
 };
 

@@ -52,12 +52,17 @@ template <int Arrays> class tile_planner {
                                   : ceil_div(extent, largest((extent + size) / (2 * size), 1));
     }
 
-    // Lengthens the shortest of the arrays' runs until the box is full.
+    // Lengthens the shortest of the arrays' runs until the box is full. The output's count as
+    // shorter than they are, as their ends cost more.
     void grow(long long elements) {
         int order[Arrays][most_dimensions], moving[Arrays];
         for (int a = 0; a < Arrays; a++)
             moving[a] = job.by_stride(a, order[a]);
         for (long long volume = 1;;) {
+            const auto can_double = [&](int d) {
+                return volume * doubled(box[d], job.dim[d].extent) * 100 <=
+                       elements * box[d] * policy::most_tile_percent;
+            };
             long long shortest = most_array_bytes;
             int d = 0;
             while (d < job.rank && box[d] == job.dim[d].extent)
@@ -66,12 +71,13 @@ template <int Arrays> class tile_planner {
                 return;
             for (int a = 0; a < Arrays; a++) {
                 const auto [bytes, next] = run_of(a, order[a], moving[a]);
-                if (next >= 0 && bytes < shortest)
-                    shortest = bytes, d = next;
+                const long long length = bytes * (a ? policy::output_run_percent : 100);
+                if (next >= 0 && length < shortest && can_double(next))
+                    shortest = length, d = next;
             }
-            const long long larger = doubled(box[d], job.dim[d].extent);
-            if (volume * larger * 100 > elements * box[d] * policy::most_tile_percent)
+            if (!can_double(d))
                 return;
+            const long long larger = doubled(box[d], job.dim[d].extent);
             volume = unsigned(volume) / unsigned(box[d]) * larger;
             box[d] = larger;
         }
@@ -127,11 +133,17 @@ template <int Arrays> class tile_planner {
                           ceil_div(plan.advance + plan.margin + (on_steps ? 0 : inner - 1), inner));
     }
 
+    // A few runs that share their end sectors should meet in L2, which batches are too far apart
+    // for.
+    bool adjoins_runs(int d) const {
+        return Arrays == 2 && d == cut[0] + 1 && job.dim[d].extent <= policy::most_adjoining_runs;
+    }
+
     // Fixes y and z. Any other dimension is in the box whole, or counts batches of tiles.
     void plan_grid() {
         long long batches = 1, tiles[] = {ceil_div(plan.length + plan.margin, plan.advance), 1, 1};
         for (int d = cut[0] + 1, found = 1; d < job.rank; d++)
-            if (box[d] > 1 && box[d] < job.dim[d].extent && found < 3) {
+            if ((box[d] > 1 || adjoins_runs(d)) && box[d] < job.dim[d].extent && found < 3) {
                 tiles[found] = ceil_div(job.dim[d].extent, box[d]);
                 cut[found++] = d;
             } else if (box[d] < job.dim[d].extent) {
@@ -209,10 +221,16 @@ template <int Arrays> class tile_planner {
         grow(tile_bytes / largest(1, size_of_all<In...>));
         plan_runs(word_elements<Out>);
         plan_grid();
+        plan.prefetches = plan.period > 1 && has_costly_gaps(job.merged_output());
         const int alignment[] = {0, alignof(In)...};
         const long long used = plan_shared_memory(alignment);
         plan.shared_bytes = unsigned(used + round_up(largest(sizeof(In)...), size_t(16)));
         plan.spare = unsigned(used);
+        if (!plan.is_periodic &&
+            plan.turns >= policy::least_tabulated_runs * plan.run_threads.value) {
+            plan.table = plan.shared_bytes;
+            plan.shared_bytes += (plan.period + plan.width) * sizeof...(In) * sizeof(short);
+        }
         return plan.shared_bytes <= most_shared_bytes;
     }
 };

@@ -18,12 +18,14 @@ template <int Inputs> struct tile_plan {
     int length, advance, width; // all of it; from tile to tile; what a tile's threads span
     int margin;                 // how far the box reaches before the tile
     bool is_clipped;            // instead, a tile's runs end in partial words
+    bool prefetches;            // the sectors at the ends of runs
     bool is_periodic;           // a thread's words lie whole steps of x apart
     divisor inner;              // elements in a step of x
     indexer<Inputs> along;      // in shared memory
     offsets<Inputs> item_step;  // likewise, between a thread's words
     int bias;                   // whole steps of x that keep a position from being negative
     offsets<Inputs> bias_offset;
+    unsigned table; // where `along` is tabulated in shared memory, or 0
 
     indexer<arrays> across; // the runs: in the output, and in shared memory
     divisor run_threads;
@@ -78,12 +80,14 @@ struct tiles_job<numbered<Out, numbers<A...>, In...>> : tile_plan<sizeof...(In)>
                 origin[a] += corner[d] * p.cut[d].stride[a];
         }
 
+        // From here on, positions along a run count from the box.
+        const int before = corner[0] * p.inner.value, at = start - before;
+        if (p.table)
+            tabulate(at);
         const auto ready = previous_kernel::await(early);
         ((origin[1 + A] = p.in[A].template stage<In>(ready, origin[1 + A])), ...);
         __syncthreads();
 
-        // From here on, positions along a run count from the box.
-        const int before = corner[0] * p.inner.value, at = start - before;
         const int from = p.is_clipped ? at : 0;
         const int to = (p.is_clipped ? smallest(start + p.advance, p.length) : p.length) - before;
         const unsigned taken[] = {unsigned(wanted[1] - corner[1]), unsigned(wanted[2] - corner[2])};
@@ -113,12 +117,21 @@ struct tiles_job<numbered<Out, numbers<A...>, In...>> : tile_plan<sizeof...(In)>
             const auto start = p.across.at(run, origin);
             const Out *first = reinterpret_cast<Out *>(p.out + (start[0] + tile.at * p.out_step));
             int position = tile.at + in_run * N - phase_of(first, p.period);
+            if (!Plain && p.prefetches && in_run == 0)
+                prefetch_ends(first, tile);
             word_places word = locate(position, start);
 #pragma unroll 1
             for (int round = 0; round < p.rounds; round++)
                 write_words<Plain>(ready, op, start, tile, position, word,
                                    packed<In, N * Items>()...);
         }
+    }
+
+    ALIGNSWEEP_DEVICE void prefetch_ends(const Out *first, stretch tile) const {
+        if (tile.at == 0)
+            prefetch_split_sector(first);
+        if (tile.to - tile.at <= this->width)
+            prefetch_split_sector(first + (tile.to - tile.at));
     }
 
     // Writes the next few words of a run, and moves `position` and `word` past them.
@@ -136,7 +149,9 @@ struct tiles_job<numbered<Out, numbers<A...>, In...>> : tile_plan<sizeof...(In)>
                 return low_bits(largest(smallest(end - position, N), 0));
             };
             present |= (Plain ? low_bits(N) : before(tile.to) & ~before(tile.from)) << i * N;
-            if (!Plain && !this->is_periodic)
+            if (!Plain && this->table) // nvcc 13.0 never finishes if this is one expression
+                word = look_up(position - tile.at, run);
+            else if (!Plain && !this->is_periodic)
                 word = locate(position, run);
             (pick<Plain>(in, i, word, A), ...);
         }
@@ -157,6 +172,32 @@ struct tiles_job<numbered<Out, numbers<A...>, In...>> : tile_plan<sizeof...(In)>
         for (int k = 0; k < N; k++)
             position[k] = first + this->bias + k;
         return this->along(position, {{run[1 + A] - this->bias_offset[A]...}});
+    }
+
+    // Words that are not periodic are looked up in a table, which all runs share. Its 16 bits hold
+    // any distance in shared memory.
+    using table_entry = vec<unsigned short, Inputs>;
+    ALIGNSWEEP_DEVICE table_entry *entry_for(int in_tile) const {
+        return static_cast<table_entry *>(in_shared(
+            shared_start() + this->table + (in_tile + this->period) * sizeof(table_entry)));
+    }
+
+    ALIGNSWEEP_DEVICE void tabulate(int at) const {
+#pragma unroll 1
+        for (int i = threadIdx.x - this->period; i < this->width; i += policy::tile_block) {
+            const auto place = this->along.at(at + i + this->bias);
+            *entry_for(i) = {{(unsigned short)(place[A] - this->bias_offset[A])...}};
+        }
+    }
+
+    ALIGNSWEEP_DEVICE word_places look_up(int in_tile, offsets<1 + Inputs> run) const {
+        const table_entry *entry = entry_for(in_tile);
+        word_places word;
+#pragma unroll
+        for (int k = 0; k < N; k++)
+            word[k] = {
+                {shared_start() + (run[1 + A] - shared_start() + entry[k][A]) % 0x10000 ...}};
+        return word;
     }
 
     // What lies outside a run is read from anywhere in shared memory, and not used.

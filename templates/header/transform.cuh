@@ -167,6 +167,9 @@ template <class Op, class Out, class... In>
 cudaError_t run_contiguous(cudaStream_t stream, Out *out, size_t n, const fenced<Op> &op,
                            const In *...in) {
     const auto job = [&](auto best, warp_launch launch) {
+        if constexpr (best.has_tiny_kernel)
+            if (n <= size_t(multiprocessors()) * policy::tiny_block * policy::tiny_items)
+                return launch.flat<elements, policy::tiny_items, l2>(out, n, op, in...);
         launch.resident = best.loops && n * size_of_all<Out, In...> <=
                                             percent_of_l2(policy::most_resident_percent);
         return launch.flat<best.how, best.items, best.where>(out, n, op, in...);
@@ -213,6 +216,10 @@ cudaError_t transform_rows(cudaStream_t stream, pitched<Out> out, size_t cols, s
         if (cols * best.grain <= policy::most_narrow_row_bytes)
             return launch.narrow_rows<best.column_items, best.where == l2>(
                 out, cols, rows, safe, pitched<const In>{in.data, in.pitch}...);
+        if constexpr (best.row_items != best.many_row_items)
+            if (cols * rows * best.widest > size_t(multiprocessors()) * policy::many_row_bytes)
+                return launch.pitched_rows<best.row_how, best.many_row_items, best.where>(
+                    out, cols, rows, safe, pitched<const In>{in.data, in.pitch}...);
         return launch.pitched_rows<best.row_how, best.row_items, best.where>(
             out, cols, rows, safe, pitched<const In>{in.data, in.pitch}...);
     };

@@ -30,9 +30,19 @@ static void check_apart(Call call, layout shape, Layout... inputs) {
     [&](array<In> &&...in) { check(shape, call, out, in...); }({inputs, array<In>::input}...);
 }
 
+// Arrays this small may get the kernel for tiny jobs, so half the calls ask for the usual one.
+template <class Op, class Out, class... In>
+static cudaError_t transform_either_way(Out *out, size_t n, Op op, const In *...in) {
+    using best = detail::tuned_for<detail::l2, Out, In...>;
+    const detail::warp_launch launch = {0, best::block};
+    if (best::has_tiny_kernel && n && below(2))
+        return launch.flat<best::how, best::items, detail::l2>(out, n, detail::fenced(op), in...);
+    return transform(0, out, n, op, in...);
+}
+
 static auto flat(size_t n) {
     return [n](auto op, auto &out, auto &...in) {
-        return transform(0, out.data(), n, op, in.data()...);
+        return transform_either_way(out.data(), n, op, in.data()...);
     };
 }
 

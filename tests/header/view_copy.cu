@@ -47,10 +47,34 @@ static void transposes(element_type type, copier copy) {
     });
 }
 
+// `ends` are the parts', along the axis.
+static void check_concat(element_type type, tensor &&out, int axis, const shape &ends,
+                         joiner concat) {
+    shape extents = out.extents;
+    const long long inner = count_of({extents.begin() + axis + 1, extents.end()});
+    const long long whole = extents[axis] * inner;
+    const bool dense = below(2);
+    std::deque<tensor> parts;
+    long long first = 0;
+    for (const long long end : ends) {
+        extents[axis] = end - first;
+        shape strides(extents.size(), 1);
+        for (size_t d = extents.size() - 1; d > 0; d--)
+            strides[d - 1] = strides[d] * extents[d];
+        tensor &part = parts.emplace_back(
+            type, extents, dense ? strides : any_strides(extents, true), tensor::input);
+        for (size_t i = 0, run = extents[axis] * inner; i < part.count(); i++)
+            memcpy(out[i / run * whole + first * inner + i % run], part[i], type.size);
+        first = end;
+    }
+    SUCCEED(concat(out, axis, parts));
+    EXPECT(out.is_as_expected());
+}
+
 // From one part to hundreds, some of them empty.
 static void random_concats(element_type type, int rank, int cases, joiner concat) {
     repeat(cases, type.size, [&](long long most) {
-        shape extents = any_extents(rank, most);
+        const shape extents = any_extents(rank, most);
         const int longest = std::max_element(extents.begin(), extents.end()) - extents.begin();
         const int axis = below(2) ? longest : below(rank);
         shape ends(1 + below(below(8) ? 5 : 300), extents[axis]);
@@ -58,26 +82,23 @@ static void random_concats(element_type type, int rank, int cases, joiner concat
             ends[i] = below(extents[axis] + 1);
         std::sort(ends.begin(), ends.end());
         DESCRIBE("concat of %zu parts on axis %d", ends.size(), axis);
-        tensor out(type, extents, tensor::output);
+        check_concat(type, {type, extents, tensor::output}, axis, ends, concat);
+    });
+}
 
-        const long long inner = count_of({extents.begin() + axis + 1, extents.end()});
-        const long long whole = extents[axis] * inner;
-        const bool dense = below(2);
-        std::deque<tensor> parts;
-        long long first = 0;
-        for (const long long end : ends) {
-            extents[axis] = end - first;
-            shape strides(rank, 1);
-            for (int d = rank - 1; d > 0; d--)
-                strides[d - 1] = strides[d] * extents[d];
-            tensor &part = parts.emplace_back(
-                type, extents, dense ? strides : any_strides(extents, true), tensor::input);
-            for (size_t i = 0, run = extents[axis] * inner; i < part.count(); i++)
-                memcpy(out[i / run * whole + first * inner + i % run], part[i], type.size);
-            first = end;
-        }
-        SUCCEED(concat(out, axis, parts));
-        EXPECT(out.is_as_expected());
+// Many rows of narrow parts, or of narrow ones among wide, which chance alone would seldom make.
+static void concats_of_columns(element_type type, int cases, joiner concat) {
+    repeat(cases, type.size, [&](long long) {
+        const size_t widest = (below(2) ? 12 : 500) / type.size + 1;
+        shape ends(1 + below(below(4) ? 4 : 40));
+        long long cols = 0;
+        for (long long &end : ends)
+            end = cols += 1 + below(below(3) ? widest : 3);
+        const long long rows = 1 + below(40000 / type.size / cols + 3);
+        const long long pitch = cols + below(2) * below(70);
+        DESCRIBE("concat of %zu columns", ends.size());
+        check_concat(type, {type, {1, 1, 1, 1, rows, cols}, {0, 0, 0, 0, pitch, 1}, tensor::output},
+                     5, ends, concat);
     });
 }
 
@@ -115,6 +136,7 @@ template <class T> static void check_type(int cases) {
     random_copies(type_of<T>, 6, cases, copy_as<T, 6>);
     transposes(type_of<T>, copy_as<T, 6>);
     random_concats(type_of<T>, 6, cases / 3, concat_as<T, 6>);
+    concats_of_columns(type_of<T>, cases / 10, concat_as<T, 6>);
     random_gathers<T, int>(cases / 3);
 }
 

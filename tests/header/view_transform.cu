@@ -31,6 +31,23 @@ template <class Out, class In> static void transposes(int cases) {
     });
 }
 
+// Long rows that outgrow L2 are read ahead, forwards or backwards.
+static void long_rows_and_a_bias(long long step) {
+    using u16 = unsigned short;
+#ifdef __CUDACC__
+    const long long rows = thinning == 1 ? 40000 : 300;
+#else
+    const long long rows = 300;
+    fake::device++;
+    fake::l2_bytes = 1 << 19;
+#endif
+    DESCRIBE("long rows and a bias");
+    const shape extents = {1, 1, 1, 1, rows, 501};
+    tensor out(type_of<u16>, extents, {0, 0, 0, 0, 501, 1}, tensor::output);
+    check<u16, u16, u16>(out, tensor{type_of<u16>, extents, {0, 0, 0, 0, 503, step}, tensor::input},
+                         tensor{type_of<u16>, extents, {0, 0, 0, 0, 0, 1}, tensor::input});
+}
+
 template <class T> static void in_place(int cases) {
     repeat(cases, sizeof(T), [](long long most) {
         DESCRIBE("transform in place");
@@ -74,6 +91,8 @@ int main(int argc, char **argv) {
     apart<record<18, 2>, record<64, 4>>(50);
     transposes<u8, u8>(20);
     transposes<u16, u8>(40);
+    long_rows_and_a_bias(1);
+    long_rows_and_a_bias(-1);
     in_place<u16>(100);
     flat_and_pitched<unsigned, record<3, 1>>(40);
     flat_and_pitched<record<18, 2>, record<64, 4>>(40);

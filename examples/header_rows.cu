@@ -79,11 +79,15 @@ static unsigned block_for(int cols, int most = 1024) {
 
 cudaError_t rms_norm(cudaStream_t stream, __half *out, const __half *in, const __half *weight,
                      int rows, int cols) {
+    if (rows == 0)
+        return cudaSuccess;
     rms_norm_kernel<<<rows, block_for(cols), 0, stream>>>(out, in, weight, cols);
     return cudaGetLastError();
 }
 
 cudaError_t softmax(cudaStream_t stream, __half *out, const __half *in, int rows, int cols) {
+    if (rows == 0)
+        return cudaSuccess;
     int device, room;
     cudaFuncAttributes built;
     if (cudaGetDevice(&device) || cudaFuncGetAttributes(&built, softmax_kernel<true>) ||
@@ -95,9 +99,10 @@ cudaError_t softmax(cudaStream_t stream, __half *out, const __half *in, int rows
     const bool kept = bytes <= size_t(room);
 
     // The launch may overlap the kernel before only if it was built with the wait for that.
-    cudaLaunchAttribute overlap = {cudaLaunchAttributeProgrammaticStreamSerialization};
+    cudaLaunchAttribute overlap = {};
+    overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
     overlap.val.programmaticStreamSerializationAllowed = 1;
-    // Smaller blocks let an SM load one kept row while it works on another.
+    // With smaller blocks, an SM that has room for two rows loads one while it works on the other.
     const cudaLaunchConfig_t config = {unsigned(rows),   block_for(cols, kept ? 512 : 1024),
                                        kept ? bytes : 0, stream,
                                        &overlap,         built.ptxVersion >= 90};

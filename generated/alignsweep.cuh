@@ -207,8 +207,8 @@ struct policy {
     // Rows are read in blocks if a group has this many elements, and a row this many groups.
     static constexpr int least_block_group = 4;
     static constexpr int least_groups = 4, least_gapped_groups = 8, least_part_groups = 5;
-    static constexpr int block_items = 2;                     // groups a thread
-    static constexpr int view_singles = 2, table_singles = 1; // elements of seams a thread, at once
+    static constexpr int block_items = 2; // groups a thread
+    static constexpr int dram_rounds = 2; // of those, if several inputs leave room for few blocks
     static constexpr int least_read_ahead_row_bytes = 512;
 
     // Patches.
@@ -221,7 +221,7 @@ struct policy {
     static constexpr int tile_bytes = 16384, least_tile_bytes = 2048; // of input
     static constexpr int most_margin_percent = 30, most_tile_percent = 115;
     static constexpr int least_tile_threads = 192; // that write
-    static constexpr int output_run_percent = 250; // of an input's, in a full box
+    static constexpr int output_run_percent = 200; // of an input's, in a full box
     static constexpr int most_adjoining_runs = 16; // of the output, whose tiles run together
     static constexpr int least_tabulated_runs = 4; // a tile
     static constexpr int crowding_bytes = 32;      // between lanes in shared memory
@@ -247,15 +247,16 @@ template <level Level, class Out, class... In> struct tuned_for {
     static constexpr bool loops = Level == whole_l2;
     static constexpr int weight = !loops && sizeof...(In) > 2 ? 2 * widest : widest;
     static constexpr bool reads_little = loops && 2 * size_of_all<In...> < int(sizeof(Out));
+    static constexpr bool reads_much = loops && sizeof...(In) > 2;
     // A narrowing cast needs more reads in flight to fill an H200's DRAM.
     static constexpr bool narrows = Level == dram && sizeof...(In) == 1 &&
                                     widest > int(sizeof(Out));
     static constexpr int items = widest > 16 ? 1
                                  : how == elements
                                      ? largest(1, entry.items *grain / weight) << narrows
-                                     : entry.items << reads_little;
+                                     : largest(1, entry.items << reads_little >> reads_much);
 
-    // A tiny job only waits for its longest chain of instructions, which shifting would lengthen.
+    // Whether a tiny job gains by reading single elements.
     static constexpr bool has_tiny_kernel = Level == l2 && how != elements &&
                                             are_native<Out, In...> &&
                                             (shifts_several || widest > grain);
@@ -263,8 +264,9 @@ template <level Level, class Out, class... In> struct tuned_for {
     // In rows each thread makes its own plan, which a single group repays only in a small job. It
     // also takes registers: with 16-byte blocks, such a job would no longer run all at once.
     static constexpr strategy row_how = strategy(Level == l2 && how == shift16 ? shift8 : how);
-    static constexpr int many_row_items =
-        how == elements || widest > 16 ? items : largest(items, policy::many_row_items);
+    static constexpr int many_row_items = how == elements || widest > 16
+                                              ? items
+                                              : largest(items, policy::many_row_items);
     static constexpr int row_items = Level == l2 ? items : many_row_items;
     static constexpr int column_items = widest > 16 ? 1
                                         : grain >= 4 || Level == l2
@@ -547,6 +549,8 @@ class previous_kernel {
 
   public:
     // Blocks from `early` on start the next kernel. That shortens the gap, but takes them time.
+    // Before the wait it would be shorter still, but a kernel of the user's that overlaps this one
+    // may count on all earlier ones being done.
     static ALIGNSWEEP_DEVICE previous_kernel await([[maybe_unused]] unsigned early) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
         asm volatile("griddepcontrol.wait;" ::: "memory");
@@ -1058,6 +1062,8 @@ struct launcher {
         if (!error && found.device != known.device) {
             cudaFuncAttributes built = {};
             error = cudaFuncGetAttributes(&built, Kernel);
+            if (!error && !multiprocessors())
+                error = cudaErrorInvalidValue;
             known = {error ? -1 : found.device, multiprocessors(), built.maxThreadsPerBlock,
                      built.ptxVersion >= 90};
         }
@@ -1150,6 +1156,7 @@ template <int Arrays> struct shape {
                 return false;
         return true;
     }
+    bool is_flat() const { return rank == 1 && is_contiguous(0); }
 
     // The dimensions along which an array moves, nearest first. Returns how many there are.
     int by_stride(int a, int *order) const {
@@ -1546,24 +1553,23 @@ template <int... A> using numbers = std::integer_sequence<int, A...>;
 
 template <class T> constexpr int word_elements = are_native<T> ? largest(1, 4 / sizeof(T)) : 1;
 
-template <class T, int Count, int Inputs>
-ALIGNSWEEP_DEVICE vec<packed<T, 1>, Count> read_each(const vec<places<Inputs>, Count> &at, int a) {
-    vec<packed<T, 1>, Count> element;
-#pragma unroll
-    for (int i = 0; i < Count; i++)
-        if (at[i].in[a].exists)
-            element[i] = load_single(at[i].template address<T>(a));
-    return element;
-}
-
-// This waits for the elements to arrive.
 template <class T, int Count>
-ALIGNSWEEP_DEVICE packed<T, Count> joined(const vec<packed<T, 1>, Count> &element) {
+ALIGNSWEEP_DEVICE packed<T, Count> end_to_end(const packed<T, 1> (&element)[Count]) {
     packed<T, Count> all;
 #pragma unroll
     for (int i = 0; i < Count; i++)
         all.set(i, element[i]);
     return all;
+}
+
+template <class T, int Count, int Inputs>
+ALIGNSWEEP_DEVICE packed<T, Count> read_elements(const vec<places<Inputs>, Count> &at, int a) {
+    packed<T, 1> element[Count];
+#pragma unroll
+    for (int i = 0; i < Count; i++)
+        if (at[i].in[a].exists)
+            element[i] = load_single(at[i].template address<T>(a));
+    return end_to_end(element);
 }
 
 // The output, if it has no gaps. Its groups count from a line.
@@ -1584,7 +1590,7 @@ struct strided_output {
 // Whether to prefetch the sectors at the ends of a merged output's rows.
 inline bool has_costly_gaps(const shape<1> &out) {
     return out.rank > 1 && out.is_contiguous(0) &&
-           out.dim[1].stride[0] >= policy::least_prefetched_pitch &&
+           magnitude(out.dim[1].stride[0]) >= policy::least_prefetched_pitch &&
            size_t(out.span(0)) * 2 > percent_of_l2(policy::most_l2_percent);
 }
 
@@ -1633,7 +1639,7 @@ struct elements_job<numbered<Out, numbers<A...>, In...>, Source, Output> {
                                 const vec<unsigned, N * Items> &inside, unsigned present) const {
         [[maybe_unused]] const auto at = source.locate(early, inside);
         const auto ready = previous_kernel::await(early);
-        put(ready, op, data, index[0], inside, present, joined(read_each<In>(at, A))...);
+        put(ready, op, data, index[0], inside, present, read_elements<In>(at, A)...);
     }
 
     template <class Op, class... Read>
@@ -1685,7 +1691,7 @@ cudaError_t run_elements(cudaStream_t stream, const shape<Arrays> &job, const So
                          const fenced<Op> &op) {
     const shape<1> out = job.merged_output();
     const unsigned count = unsigned(out.count());
-    if (out.rank == 1 && out.is_contiguous(0))
+    if (out.is_flat())
         return launch_job(
             stream, elements_job<Signature, Source, dense_output>{{out.data[0], count}, source},
             op);
@@ -1706,7 +1712,7 @@ cudaError_t run_elements(cudaStream_t stream, const shape<Arrays> &job, const So
 // output: if that has gaps, each row is padded to whole sectors.
 //
 // A Source has `parts` pieces a row, and `piece(early, row, part)` gives one. In it, input a moves
-// by `step(a)` elements: 1, -1 or 0.
+// by `step(a)` elements: 1, -1 or 0. If it `has_absent_rows`, some may read as zeros.
 
 namespace alignsweep::detail {
 
@@ -1740,7 +1746,7 @@ template <class T, int N>
 constexpr int block_unit = smallest(holding<N * sizeof(T)>, policy::lean_unit);
 template <int N> ALIGNSWEEP_DEVICE int lowest_of_group(int step) { return step < 0 ? N - 1 : 0; }
 
-struct stretch {
+struct output_stretch {
     unsigned row;
     int into;      // that row, in positions
     int near_into; // the same, were no row longer than a stretch
@@ -1748,17 +1754,17 @@ struct stretch {
     bool is_whole; // each position is an element, and they are contiguous
 };
 
-template <class Signature, class Source, int Length> class piece_list;
+template <class Signature, class Source, int Round> class piece_list;
 
-template <class Out, int... A, class... In, class Source, int Length>
-class piece_list<numbered<Out, numbers<A...>, In...>, Source, Length> {
+template <class Out, int... A, class... In, class Source, int Round>
+class piece_list<numbered<Out, numbers<A...>, In...>, Source, Round> {
     static constexpr int N = group_size<shift16, Out, In...>(), Inputs = sizeof...(In);
     static constexpr unsigned sector_elements = sector / sizeof(Out);
     unsigned cols, rows, entries;
-    unsigned coarse = 0;                 // bits that padded positions drop, to stay below 2^31
-    divisor pitch;                       // of the rows, in such positions
-    unsigned near_pitch, near_inverse;   // at most Length, so that one multiplication divides by it
-    unsigned phase = 0;                  // of an output without gaps
+    unsigned coarse = 0;               // bits that padded positions drop, to stay below 2^31
+    divisor pitch;                     // of the rows, in such positions
+    unsigned near_pitch, near_inverse; // at most length(), so that one multiplication divides by it
+    unsigned phase = 0;                // of an output without gaps
     unsigned lead = 0, inputs_ahead = 0; // stretches to read ahead by; a bit for each such input
     indexer<1> row_start;
     bool has_gaps, prefetches;
@@ -1791,25 +1797,29 @@ class piece_list<numbered<Out, numbers<A...>, In...>, Source, Length> {
             pitch = divisor(cols);
             phase = phase_of(out, line / sizeof(Out));
         }
-        near_pitch = smallest(pitch.value << coarse, Length);
-        near_inverse = ~0u / near_pitch + 1;
-        entries = (ceil_div<unsigned>(Length, near_pitch) + 1) * source.parts.value;
         for (int a = 1; a < Arrays; a++)
             inputs_ahead |= gains_by_reading_ahead(job, a) << (a - 1);
         if (inputs_ahead)
             lead = unsigned(percent_of_l2(policy::read_ahead_percent) /
-                            (Length * size_of_all<Out, In...>));
+                            (length() * size_of_all<Out, In...>));
+        near_pitch = smallest(pitch.value << coarse, length());
+        near_inverse = ~0u / near_pitch + 1;
+        entries = (ceil_div<unsigned>(length(), near_pitch) + 1) * source.parts.value;
     }
 
+    // Of a stretch. A block covers it in rounds.
+    ALIGNSWEEP_SHARED int length() const {
+        return Inputs > 1 && inputs_ahead ? policy::dram_rounds * Round : Round;
+    }
     unsigned stretches() const {
-        return ceil_div<unsigned>(phase + rows * pitch.value, Length >> coarse);
+        return ceil_div<unsigned>(phase + rows * pitch.value, length() >> coarse);
     }
     unsigned shared_bytes() const { return entries * sizeof(entry); }
 
     // Every thread of the block calls this.
-    ALIGNSWEEP_DEVICE stretch write(entry *list, unsigned early) const {
+    ALIGNSWEEP_DEVICE output_stretch write(entry *list, unsigned early) const {
         constexpr unsigned threads = policy::block_threads;
-        const stretch mine = nth_stretch(blockIdx.x);
+        const output_stretch mine = nth_stretch(blockIdx.x);
 #pragma unroll 1
         for (unsigned i = threadIdx.x; i < entries; i += threads)
             list[i] = nth_piece(early, mine, i, prefetches);
@@ -1823,7 +1833,7 @@ class piece_list<numbered<Out, numbers<A...>, In...>, Source, Length> {
 
     // The piece that each position is in, or the nearest of its row.
     template <int Count>
-    ALIGNSWEEP_DEVICE vec<const entry *, Count> find(const entry *list, stretch mine,
+    ALIGNSWEEP_DEVICE vec<const entry *, Count> find(const entry *list, output_stretch mine,
                                                      const vec<int, Count> &position) const {
         vec<const entry *, Count> found;
 #pragma unroll
@@ -1847,16 +1857,16 @@ class piece_list<numbered<Out, numbers<A...>, In...>, Source, Length> {
                is_in_own_memory(job.data[a]);
     }
 
-    ALIGNSWEEP_DEVICE stretch nth_stretch(unsigned nth) const {
-        const int start = nth * (Length >> coarse) - phase;
+    ALIGNSWEEP_DEVICE output_stretch nth_stretch(unsigned nth) const {
+        const int start = nth * (length() >> coarse) - phase;
         const unsigned row = pitch.divide(largest(start, 0));
         const int into = (start - row * pitch.value) << coarse;
-        const int left = smallest((pitch.value << coarse) - into, 2 * Length);
+        const int left = smallest((pitch.value << coarse) - into, 2 * length());
         return {row, into, int(near_pitch) - left, start,
-                !has_gaps && start >= 0 && unsigned(start) + Length <= rows * cols};
+                !has_gaps && start >= 0 && unsigned(start) + length() <= rows * cols};
     }
 
-    ALIGNSWEEP_DEVICE entry nth_piece(unsigned early, stretch of, unsigned nth,
+    ALIGNSWEEP_DEVICE entry nth_piece(unsigned early, output_stretch of, unsigned nth,
                                       bool prefetches_ends) const {
         const unsigned part = source.parts.take_remainder(nth), row = of.row + nth;
         if (row >= rows)
@@ -1864,9 +1874,9 @@ class piece_list<numbered<Out, numbers<A...>, In...>, Source, Length> {
         const int row_out = has_gaps ? row_start.at(row)[0] : row * cols;
         const unsigned start = (nth * pitch.value << coarse) - of.into +
                                (has_gaps ? phase_of(out + row_out, sector_elements) : 0);
-        if (prefetches_ends && part == 0 && start < Length)
+        if (prefetches_ends && part == 0 && start < unsigned(length()))
             prefetch_split_sector(out + row_out);
-        if (prefetches_ends && part == 0 && start + cols - 1 < Length)
+        if (prefetches_ends && part == 0 && start + cols - 1 < unsigned(length()))
             prefetch_split_sector(out + row_out + cols);
 
         const row_piece<Inputs> piece = source.piece(early, row, part);
@@ -1897,7 +1907,7 @@ class piece_list<numbered<Out, numbers<A...>, In...>, Source, Length> {
     }
 
     ALIGNSWEEP_DEVICE void read_ahead(const entry &piece) const {
-        const int from = largest(piece.first, 0), to = smallest(piece.end, Length);
+        const int from = largest(piece.first, 0), to = smallest(piece.end, length());
         if (from < to)
             (read_ahead<In>(A, piece, from, to), ...);
     }
@@ -1921,19 +1931,31 @@ class piece_list<numbered<Out, numbers<A...>, In...>, Source, Length> {
 namespace alignsweep::detail {
 
 // One input's groups. Its rows run forwards or backwards, or repeat one element.
-template <class T, int N, int Items, int Singles, bool MayBeAbsent> struct input_blocks {
+template <class T, int N, int Items, bool MayBeAbsent> struct input_blocks {
+    static_assert(sizeof(T) <= 4 && N * sizeof(T) % 4 == 0);
     static constexpr int unit = block_unit<T, N>;
     int step;
     long long lowest[Items] = {};
     window<T, N, unit> blocks[Items] = {};
-    vec<packed<T, 1>, Singles> singles = {};
+    long long single_at = 0; // the thread's element of a seam
+    packed<T, 1> single = {};
 
     template <class Piece> ALIGNSWEEP_DEVICE void aim(int i, const Piece &of, int a, int position) {
         lowest[i] = of.template address<T>(a, step, position + lowest_of_group<N>(step));
     }
 
+    template <class Piece> ALIGNSWEEP_DEVICE void aim_single(const Piece &of, int a, int position) {
+        single_at = of.template address<T>(a, step, position);
+    }
+
+    ALIGNSWEEP_DEVICE void fetch_single(bool exists) {
+        single = {};
+        if (exists && !(MayBeAbsent && is_absent(single_at)))
+            single = load_single(in_global(reinterpret_cast<const T *>(single_at)));
+    }
+
     ALIGNSWEEP_DEVICE bool is_read(int i, unsigned simple) const {
-        return simple >> i & !(MayBeAbsent && is_absent(lowest[i]));
+        return (simple >> i & 1) & !(MayBeAbsent && is_absent(lowest[i]));
     }
 
     ALIGNSWEEP_DEVICE void fetch(unsigned simple) {
@@ -1948,14 +1970,13 @@ template <class T, int N, int Items, int Singles, bool MayBeAbsent> struct input
 #pragma unroll
             for (int i = 0; i < Items; i++)
                 blocks[i].fetch_overhang(first(i),
-                                         is_read(i, simple) & (unsigned(lowest[i]) % unit != 0));
+                                         is_read(i, simple) ? unsigned(lowest[i]) % unit : 0);
         } else {
 #pragma unroll
             for (int i = 0; i < Items; i++)
                 if (simple >> i & 1)
-                    memcpy(blocks[i].word,
-                           load_single(in_global(reinterpret_cast<const T *>(lowest[i]))).word,
-                           round_up<int>(sizeof(T), 4));
+                    blocks[i].word[0] =
+                        load_single(in_global(reinterpret_cast<const T *>(lowest[i]))).word[0];
         }
     }
 
@@ -1972,32 +1993,30 @@ template <class T, int N, int Items, int Singles, bool MayBeAbsent> struct input
         } else {
 #pragma unroll
             for (int i = 0; i < Items; i++)
-                all.set(i * N, repeated(blocks[i].word));
+                all.set(i * N, repeated(blocks[i].word[0]));
         }
         return all;
     }
 
     static ALIGNSWEEP_DEVICE packed<T, N> reversed(packed<T, N> group) {
         packed<T, N> turned;
-        if constexpr (sizeof(T) < 4 && N * sizeof(T) >= 4) {
 #pragma unroll
-            for (int i = 0; i < group.words; i++)
-                turned.word[i] = __byte_perm(group.word[group.words - 1 - i], 0,
-                                             sizeof(T) == 1 ? 0x0123 : 0x1032);
-        } else {
-#pragma unroll
-            for (int i = 0; i < N; i++)
-                turned.set(i, group.template get<1>(N - 1 - i));
-        }
+        for (int i = 0; i < group.words; i++)
+            turned.word[i] = __byte_perm(group.word[group.words - 1 - i], 0,
+                                         sizeof(T) == 1   ? 0x0123
+                                         : sizeof(T) == 2 ? 0x1032
+                                                          : 0x3210);
         return turned;
     }
 
-    static ALIGNSWEEP_DEVICE packed<T, N> repeated(const unsigned *element) {
+    static ALIGNSWEEP_DEVICE packed<T, N> repeated(unsigned element) {
         packed<T, N> group;
 #pragma unroll
         for (int i = 0; i < group.words; i++)
-            group.word[i] = sizeof(T) < 4 ? __byte_perm(*element, 0, sizeof(T) == 1 ? 0 : 0x1010)
-                                          : element[i % ceil_div<int>(sizeof(T), 4)];
+            group.word[i] = __byte_perm(element, 0,
+                                        sizeof(T) == 1   ? 0
+                                        : sizeof(T) == 2 ? 0x1010
+                                                         : 0x3210);
         return group;
     }
 };
@@ -2009,7 +2028,7 @@ struct blocks_job<numbered<Out, numbers<A...>, In...>, Source> {
     static constexpr int N = group_size<shift16, Out, In...>(), group_bytes = N * sizeof(Out);
     static constexpr int Items = sizeof...(In) > 2 ? 1 : policy::block_items;
     static constexpr int groups = Items * policy::block_threads;
-    static constexpr int Singles = Source::singles, seams_at_once = Singles * warp / N;
+    static constexpr int seams_at_once = warp / N;
     piece_list<signature<Out, In...>, Source, groups * N> pieces;
     using piece = listed_piece<sizeof...(In)>;
 
@@ -2019,24 +2038,30 @@ struct blocks_job<numbered<Out, numbers<A...>, In...>, Source> {
         return static_cast<T *>(in_shared(shared_start() + byte));
     }
 
+    static ALIGNSWEEP_DEVICE Out *passed(unsigned position) {
+        return shared<Out>(position % (groups * N) * sizeof(Out));
+    }
+
     unsigned blocks() const { return pieces.stretches(); }
     unsigned shared_bytes() const { return pieces_at + pieces.shared_bytes(); }
 
     template <class Op> ALIGNSWEEP_DEVICE void run(unsigned early, fenced<Op> &op) const {
-        const stretch mine = pieces.write(shared<piece>(pieces_at), early);
-        run_groups(
-            early, op, mine,
-            input_blocks<In, N, Items, Singles, Source::has_absent_rows>{pieces.source.step(A)}...);
+        const output_stretch mine = pieces.write(shared<piece>(pieces_at), early);
+#pragma unroll 1
+        for (int start = 0; start < pieces.length(); start += groups * N)
+            run_groups(
+                early, op, mine, start,
+                input_blocks<In, N, Items, Source::has_absent_rows>{pieces.source.step(A)}...);
     }
 
     template <class Op, class... Blocks>
-    ALIGNSWEEP_DEVICE void run_groups(unsigned early, fenced<Op> &op, stretch mine,
-                                      Blocks... in) const {
+    ALIGNSWEEP_DEVICE void run_groups(unsigned early, fenced<Op> &op, output_stretch mine,
+                                      int start, Blocks... in) const {
         const unsigned lane = threadIdx.x % warp, first = (threadIdx.x - lane) * Items;
         vec<int, Items> position;
 #pragma unroll
         for (int i = 0; i < Items; i++)
-            position[i] = (first + lane + i * warp) * N;
+            position[i] = start + (first + lane + i * warp) * N;
         const auto found = find(mine, position);
         unsigned simple = 0;
 #pragma unroll
@@ -2054,19 +2079,20 @@ struct blocks_job<numbered<Out, numbers<A...>, In...>, Source> {
         const bool has_seams = left > 0;
 #pragma unroll 1
         for (; left > seams_at_once; left -= seams_at_once, list += seams_at_once) {
-            const seam_share share = locate_seams(mine, list, left);
+            const seam_element next = aim_at_seam(mine, list, left, in...);
             const auto ready = previous_kernel::await(early);
-            finish_seams(ready, op, mine, share, read_each<In>(share.from, A)...);
+            (in.fetch_single(next.exists), ...);
+            finish_seam(ready, op, mine, next, in.single...);
         }
 #pragma unroll
         for (int i = 0; i < Items; i++)
             (in.aim(i, *found[i], A, position[i]), ...);
-        const seam_share last = locate_seams(mine, list, left);
+        const seam_element last = aim_at_seam(mine, list, left, in...);
         const auto ready = previous_kernel::await(early);
-        ((in.singles = read_each<In>(last.from, A)), ...);
+        (in.fetch_single(last.exists), ...);
         (in.fetch(simple), ...);
         if (has_seams) {
-            finish_seams(ready, op, mine, last, in.singles...);
+            finish_seam(ready, op, mine, last, in.single...);
             __syncwarp();
         }
         store_groups(mine, position, found, simple,
@@ -2074,11 +2100,11 @@ struct blocks_job<numbered<Out, numbers<A...>, In...>, Source> {
     }
 
     template <int Count>
-    ALIGNSWEEP_DEVICE auto find(stretch mine, const vec<int, Count> &position) const {
+    ALIGNSWEEP_DEVICE auto find(output_stretch mine, const vec<int, Count> &position) const {
         return pieces.find(shared<piece>(pieces_at), mine, position);
     }
 
-    ALIGNSWEEP_DEVICE void store_groups(stretch mine, const vec<int, Items> &position,
+    ALIGNSWEEP_DEVICE void store_groups(output_stretch mine, const vec<int, Items> &position,
                                         const vec<const piece *, Items> &found, unsigned simple,
                                         packed<Out, N * Items> all) const {
         Out *out = in_global(pieces.out);
@@ -2087,7 +2113,7 @@ struct blocks_job<numbered<Out, numbers<A...>, In...>, Source> {
             for (int i = 0; i < Items; i++) {
                 auto group = all.template get<N>(i * N);
                 if (!(simple >> i & 1))
-                    read<group_bytes>(group.word, shared<Out>(position[i] * sizeof(Out)));
+                    read<group_bytes>(group.word, passed(position[i]));
                 store_group(out + (mine.out + position[0]) + i * warp * N, group);
             }
         } else {
@@ -2115,50 +2141,35 @@ struct blocks_job<numbered<Out, numbers<A...>, In...>, Source> {
         return count;
     }
 
-    struct seam_share {
-        vec<places<sizeof...(In)>, Singles> from;
-        unsigned present;
-        int to[Singles]; // a position in a whole stretch, or else an element of the output
+    struct seam_element {
+        bool exists;
+        int to; // a position in a whole stretch, or else an element of the output
     };
 
-    // The thread's share of the first few of `count` seams.
-    ALIGNSWEEP_DEVICE seam_share locate_seams(stretch mine, const int *list, int count) const {
+    // The thread's element of the first few of `count` seams.
+    template <class... Blocks>
+    ALIGNSWEEP_DEVICE seam_element aim_at_seam(output_stretch mine, const int *list, int count,
+                                               Blocks &...in) const {
         const int lane = threadIdx.x % warp;
-        seam_share share = {};
-#pragma unroll
-        for (int i = 0; i < Singles; i++)
-            if (const int nth = lane / N + i * (warp / N); nth < count) {
-                const int position = list[nth] + lane % N;
-                const piece &of = *find<1>(mine, {{position}})[0];
-                const bool exists = mine.is_whole || of.meets(position, 1);
-                share.present |= unsigned(exists) << i;
-                share.to[i] = mine.is_whole ? position : of.out + position;
-                (locate_single<In>(share.from[i], of, A, position, exists), ...);
-            }
-        return share;
-    }
-
-    template <class T>
-    ALIGNSWEEP_DEVICE void locate_single(places<sizeof...(In)> &at, const piece &of, int a,
-                                         int position, bool present) const {
-        const long long address = of.template address<T>(a, pieces.source.step(a), position);
-        at.in[a] = {reinterpret_cast<const char *>(address), 0,
-                    present && !(Source::has_absent_rows && is_absent(address))};
+        if (lane / N >= count)
+            return {};
+        const int position = list[lane / N] + lane % N;
+        const piece &of = *find<1>(mine, {{position}})[0];
+        (in.aim_single(of, A, position), ...);
+        if (mine.is_whole)
+            return {true, position};
+        return {of.meets(position, 1), int(of.out + position)};
     }
 
     // A whole stretch passes results to their groups' owners, as part of a sector is slow to write.
     template <class Op, class... Read>
-    ALIGNSWEEP_DEVICE void finish_seams(previous_kernel ready, fenced<Op> &op, stretch mine,
-                                        const seam_share &share, Read... in) const {
-        auto all = op.template apply<Out, Singles, 1>(ready, share.present, joined(in)...);
-#pragma unroll
-        for (int i = 0; i < Singles; i++)
-            if (share.present >> i & 1 && mine.is_whole)
-                write<sizeof(Out)>(shared<Out>(share.to[i] * sizeof(Out)), all.at(i));
-#pragma unroll
-        for (int i = 0; i < Singles; i++)
-            if (share.present >> i & 1 && !mine.is_whole)
-                write<sizeof(Out)>(in_global(pieces.out) + share.to[i], all.at(i));
+    ALIGNSWEEP_DEVICE void finish_seam(previous_kernel ready, fenced<Op> &op, output_stretch mine,
+                                       seam_element element, Read... in) const {
+        const auto result = op.template apply<Out, 1, 1>(ready, element.exists, in...);
+        if (element.exists && mine.is_whole)
+            write<sizeof(Out)>(passed(element.to), result.word);
+        else if (element.exists)
+            write<sizeof(Out)>(in_global(pieces.out) + element.to, result.word);
     }
 };
 
@@ -2189,7 +2200,6 @@ template <int Inputs> class strided_source {
 
   public:
     static constexpr bool has_absent_rows = false;
-    static constexpr int singles = policy::view_singles;
     one parts;
 
     explicit strided_source(const shape<1 + Inputs> &job) : cols(unsigned(job.dim[0].extent)) {
@@ -2990,8 +3000,8 @@ struct tiles_job<numbered<Out, numbers<A...>, In...>> : tile_plan<sizeof...(In)>
         return this->along(position, {{run[1 + A] - this->bias_offset[A]...}});
     }
 
-    // Words that are not periodic are looked up in a table, which all runs share. Its 16 bits hold
-    // any distance in shared memory.
+    // Where many runs are not periodic, they share a table of `along`. Its 16 bits hold any
+    // distance in shared memory.
     using table_entry = vec<unsigned short, Inputs>;
     ALIGNSWEEP_DEVICE table_entry *entry_for(int in_tile) const {
         return static_cast<table_entry *>(in_shared(
@@ -3374,6 +3384,11 @@ __global__ void columns_kernel(unsigned early, fenced<Op> op, size_t rows, pitch
     start(mine(out), mine(in)...);
 }
 
+// Such a job only waits for its longest chain of instructions, which shifting would lengthen.
+inline bool is_tiny(size_t elements) {
+    return elements <= size_t(multiprocessors()) * policy::tiny_block * policy::tiny_items;
+}
+
 struct warp_launch {
     cudaStream_t stream;
     int block;
@@ -3416,6 +3431,9 @@ struct warp_launch {
         constexpr int N = group_size<How, Out, In...>();
         const row_plan first = plan_row<How, sector>(out.data, cols, in.data...);
         const bool alike = ((out.pitch * sizeof(Out) % sector == 0) && ... && (in.pitch % N == 0));
+        if constexpr (How != elements && Level == l2 && are_native<Out, In...>)
+            if (!alike && is_tiny(cols * rows))
+                return pitched_rows<elements, policy::tiny_items, l2>(out, cols, rows, op, in...);
         const size_t idle =
             alike || How != elements ? first.idle : sector / tiling<sizeof(Out)> - 1;
         const size_t warps = largest(ceil_div<size_t>(idle + cols / N, warp * Items), 1);
@@ -3460,7 +3478,7 @@ cudaError_t run_contiguous(cudaStream_t stream, Out *out, size_t n, const fenced
                            const In *...in) {
     const auto job = [&](auto best, warp_launch launch) {
         if constexpr (best.has_tiny_kernel)
-            if (n <= size_t(multiprocessors()) * policy::tiny_block * policy::tiny_items)
+            if (is_tiny(n))
                 return launch.flat<elements, policy::tiny_items, l2>(out, n, op, in...);
         launch.resident = best.loops && n * size_of_all<Out, In...> <=
                                             percent_of_l2(policy::most_resident_percent);
@@ -3557,7 +3575,7 @@ template <class Out, class Op, int... Index, class... In>
 cudaError_t transform_shape(cudaStream_t stream, const shape<1 + sizeof...(In)> &job,
                             const fenced<Op> &op, std::integer_sequence<int, Index...>,
                             const In *...) {
-    if (job.rank == 1 && job.is_contiguous(0))
+    if (job.is_flat())
         return run_contiguous(stream, reinterpret_cast<Out *>(job.data[0]), job.count(), op,
                               reinterpret_cast<const In *>(job.data[1 + Index])...);
     return job.in_launches(
@@ -3591,7 +3609,7 @@ template <class T> cudaError_t copy_shape(cudaStream_t stream, const shape<2> &j
     if (is_in_place(job, 1))
         return cudaSuccess;
     const shape<2> bytes = in_bytes(job);
-    if (bytes.rank == 1 && bytes.is_contiguous(0))
+    if (bytes.is_flat())
         return run_contiguous(stream, bytes.data[0], bytes.count(), fenced<unchanged>(),
                               bytes.data[1]);
     return copy_in_units<tiling<alignof(T)>>(stream, bytes);
@@ -3667,7 +3685,6 @@ ALIGNSWEEP_DEVICE row_piece<1> row_of_table(const char *data, Pitch pitch, Row r
 
 template <class T, class Index> struct gathered_source {
     static constexpr bool has_absent_rows = true;
-    static constexpr int singles = policy::table_singles;
     // A negative index becomes too large. Narrower arithmetic serves where every index fits.
     using Row =
         std::conditional_t<sizeof(Index) < 4 || (sizeof(Index) == 4 && std::is_signed_v<Index>),
@@ -3787,7 +3804,6 @@ namespace alignsweep::detail {
 
 template <class Unit> struct concat_source {
     static constexpr bool has_absent_rows = false;
-    static constexpr int singles = policy::table_singles;
     unsigned rows;
     divisor cols, parts;
     struct { // kept small, as the host copies all of them at each launch
@@ -3872,7 +3888,7 @@ template <class Unit, int N> struct bands_job {
 
     template <bool Inside>
     ALIGNSWEEP_DEVICE void move(previous_kernel, const vec<column, N> &mine) const {
-        vec<packed<Unit, 1>, N> element[Items];
+        packed<Unit, 1> element[Items][N];
         unsigned present[Items] = {};
 #pragma unroll
         for (int i = 0; i < Items; i++)
@@ -3890,7 +3906,7 @@ template <class Unit, int N> struct bands_job {
                 in_global(out) + ((long long)(mine[0].row + i * apart) * out_pitch + mine[0].col);
             if (N == 1 && prefetches && present[i] && mine[0].col - 1 >= source.cols.value - 2)
                 prefetch_split_sector(to + (mine[0].col > 0));
-            store_present(to, joined(element[i]), present[i]);
+            store_present(to, end_to_end(element[i]), present[i]);
         }
     }
 };
@@ -3899,7 +3915,7 @@ template <class Unit>
 cudaError_t run_bands(cudaStream_t stream, const shape<1> &out, const concat_source<Unit> &source) {
     Unit *data = reinterpret_cast<Unit *>(out.data[0]);
     const shape<1> merged = out.merged_output();
-    if (merged.rank == 1 && merged.is_contiguous(0))
+    if (merged.is_flat())
         return launch_job(stream,
                           bands_job<Unit, word_elements<Unit>>{data, int(source.cols.value),
                                                                phase_of(data, line / sizeof(Unit)),

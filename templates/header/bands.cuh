@@ -62,7 +62,7 @@ template <class Unit, int N> struct bands_job {
 
     template <bool Inside>
     ALIGNSWEEP_DEVICE void move(previous_kernel, const vec<column, N> &mine) const {
-        vec<packed<Unit, 1>, N> element[Items];
+        packed<Unit, 1> element[Items][N];
         unsigned present[Items] = {};
 #pragma unroll
         for (int i = 0; i < Items; i++)
@@ -80,7 +80,7 @@ template <class Unit, int N> struct bands_job {
                 in_global(out) + ((long long)(mine[0].row + i * apart) * out_pitch + mine[0].col);
             if (N == 1 && prefetches && present[i] && mine[0].col - 1 >= source.cols.value - 2)
                 prefetch_split_sector(to + (mine[0].col > 0));
-            store_present(to, joined(element[i]), present[i]);
+            store_present(to, end_to_end(element[i]), present[i]);
         }
     }
 };
@@ -89,7 +89,7 @@ template <class Unit>
 cudaError_t run_bands(cudaStream_t stream, const shape<1> &out, const concat_source<Unit> &source) {
     Unit *data = reinterpret_cast<Unit *>(out.data[0]);
     const shape<1> merged = out.merged_output();
-    if (merged.rank == 1 && merged.is_contiguous(0))
+    if (merged.is_flat())
         return launch_job(stream,
                           bands_job<Unit, word_elements<Unit>>{data, int(source.cols.value),
                                                                phase_of(data, line / sizeof(Unit)),

@@ -6,19 +6,31 @@
 namespace alignsweep::detail {
 
 // One input's groups. Its rows run forwards or backwards, or repeat one element.
-template <class T, int N, int Items, int Singles, bool MayBeAbsent> struct input_blocks {
+template <class T, int N, int Items, bool MayBeAbsent> struct input_blocks {
+    static_assert(sizeof(T) <= 4 && N * sizeof(T) % 4 == 0);
     static constexpr int unit = block_unit<T, N>;
     int step;
     long long lowest[Items] = {};
     window<T, N, unit> blocks[Items] = {};
-    vec<packed<T, 1>, Singles> singles = {};
+    long long single_at = 0; // the thread's element of a seam
+    packed<T, 1> single = {};
 
     template <class Piece> ALIGNSWEEP_DEVICE void aim(int i, const Piece &of, int a, int position) {
         lowest[i] = of.template address<T>(a, step, position + lowest_of_group<N>(step));
     }
 
+    template <class Piece> ALIGNSWEEP_DEVICE void aim_single(const Piece &of, int a, int position) {
+        single_at = of.template address<T>(a, step, position);
+    }
+
+    ALIGNSWEEP_DEVICE void fetch_single(bool exists) {
+        single = {};
+        if (exists && !(MayBeAbsent && is_absent(single_at)))
+            single = load_single(in_global(reinterpret_cast<const T *>(single_at)));
+    }
+
     ALIGNSWEEP_DEVICE bool is_read(int i, unsigned simple) const {
-        return simple >> i & !(MayBeAbsent && is_absent(lowest[i]));
+        return (simple >> i & 1) & !(MayBeAbsent && is_absent(lowest[i]));
     }
 
     ALIGNSWEEP_DEVICE void fetch(unsigned simple) {
@@ -33,14 +45,13 @@ template <class T, int N, int Items, int Singles, bool MayBeAbsent> struct input
 #pragma unroll
             for (int i = 0; i < Items; i++)
                 blocks[i].fetch_overhang(first(i),
-                                         is_read(i, simple) & (unsigned(lowest[i]) % unit != 0));
+                                         is_read(i, simple) ? unsigned(lowest[i]) % unit : 0);
         } else {
 #pragma unroll
             for (int i = 0; i < Items; i++)
                 if (simple >> i & 1)
-                    memcpy(blocks[i].word,
-                           load_single(in_global(reinterpret_cast<const T *>(lowest[i]))).word,
-                           round_up<int>(sizeof(T), 4));
+                    blocks[i].word[0] =
+                        load_single(in_global(reinterpret_cast<const T *>(lowest[i]))).word[0];
         }
     }
 
@@ -57,32 +68,30 @@ template <class T, int N, int Items, int Singles, bool MayBeAbsent> struct input
         } else {
 #pragma unroll
             for (int i = 0; i < Items; i++)
-                all.set(i * N, repeated(blocks[i].word));
+                all.set(i * N, repeated(blocks[i].word[0]));
         }
         return all;
     }
 
     static ALIGNSWEEP_DEVICE packed<T, N> reversed(packed<T, N> group) {
         packed<T, N> turned;
-        if constexpr (sizeof(T) < 4 && N * sizeof(T) >= 4) {
 #pragma unroll
-            for (int i = 0; i < group.words; i++)
-                turned.word[i] = __byte_perm(group.word[group.words - 1 - i], 0,
-                                             sizeof(T) == 1 ? 0x0123 : 0x1032);
-        } else {
-#pragma unroll
-            for (int i = 0; i < N; i++)
-                turned.set(i, group.template get<1>(N - 1 - i));
-        }
+        for (int i = 0; i < group.words; i++)
+            turned.word[i] = __byte_perm(group.word[group.words - 1 - i], 0,
+                                         sizeof(T) == 1   ? 0x0123
+                                         : sizeof(T) == 2 ? 0x1032
+                                                          : 0x3210);
         return turned;
     }
 
-    static ALIGNSWEEP_DEVICE packed<T, N> repeated(const unsigned *element) {
+    static ALIGNSWEEP_DEVICE packed<T, N> repeated(unsigned element) {
         packed<T, N> group;
 #pragma unroll
         for (int i = 0; i < group.words; i++)
-            group.word[i] = sizeof(T) < 4 ? __byte_perm(*element, 0, sizeof(T) == 1 ? 0 : 0x1010)
-                                          : element[i % ceil_div<int>(sizeof(T), 4)];
+            group.word[i] = __byte_perm(element, 0,
+                                        sizeof(T) == 1   ? 0
+                                        : sizeof(T) == 2 ? 0x1010
+                                                         : 0x3210);
         return group;
     }
 };
@@ -94,7 +103,7 @@ struct blocks_job<numbered<Out, numbers<A...>, In...>, Source> {
     static constexpr int N = group_size<shift16, Out, In...>(), group_bytes = N * sizeof(Out);
     static constexpr int Items = sizeof...(In) > 2 ? 1 : policy::block_items;
     static constexpr int groups = Items * policy::block_threads;
-    static constexpr int Singles = Source::singles, seams_at_once = Singles * warp / N;
+    static constexpr int seams_at_once = warp / N;
     piece_list<signature<Out, In...>, Source, groups * N> pieces;
     using piece = listed_piece<sizeof...(In)>;
 
@@ -104,24 +113,30 @@ struct blocks_job<numbered<Out, numbers<A...>, In...>, Source> {
         return static_cast<T *>(in_shared(shared_start() + byte));
     }
 
+    static ALIGNSWEEP_DEVICE Out *passed(unsigned position) {
+        return shared<Out>(position % (groups * N) * sizeof(Out));
+    }
+
     unsigned blocks() const { return pieces.stretches(); }
     unsigned shared_bytes() const { return pieces_at + pieces.shared_bytes(); }
 
     template <class Op> ALIGNSWEEP_DEVICE void run(unsigned early, fenced<Op> &op) const {
-        const stretch mine = pieces.write(shared<piece>(pieces_at), early);
-        run_groups(
-            early, op, mine,
-            input_blocks<In, N, Items, Singles, Source::has_absent_rows>{pieces.source.step(A)}...);
+        const output_stretch mine = pieces.write(shared<piece>(pieces_at), early);
+#pragma unroll 1
+        for (int start = 0; start < pieces.length(); start += groups * N)
+            run_groups(
+                early, op, mine, start,
+                input_blocks<In, N, Items, Source::has_absent_rows>{pieces.source.step(A)}...);
     }
 
     template <class Op, class... Blocks>
-    ALIGNSWEEP_DEVICE void run_groups(unsigned early, fenced<Op> &op, stretch mine,
-                                      Blocks... in) const {
+    ALIGNSWEEP_DEVICE void run_groups(unsigned early, fenced<Op> &op, output_stretch mine,
+                                      int start, Blocks... in) const {
         const unsigned lane = threadIdx.x % warp, first = (threadIdx.x - lane) * Items;
         vec<int, Items> position;
 #pragma unroll
         for (int i = 0; i < Items; i++)
-            position[i] = (first + lane + i * warp) * N;
+            position[i] = start + (first + lane + i * warp) * N;
         const auto found = find(mine, position);
         unsigned simple = 0;
 #pragma unroll
@@ -139,19 +154,20 @@ struct blocks_job<numbered<Out, numbers<A...>, In...>, Source> {
         const bool has_seams = left > 0;
 #pragma unroll 1
         for (; left > seams_at_once; left -= seams_at_once, list += seams_at_once) {
-            const seam_share share = locate_seams(mine, list, left);
+            const seam_element next = aim_at_seam(mine, list, left, in...);
             const auto ready = previous_kernel::await(early);
-            finish_seams(ready, op, mine, share, read_each<In>(share.from, A)...);
+            (in.fetch_single(next.exists), ...);
+            finish_seam(ready, op, mine, next, in.single...);
         }
 #pragma unroll
         for (int i = 0; i < Items; i++)
             (in.aim(i, *found[i], A, position[i]), ...);
-        const seam_share last = locate_seams(mine, list, left);
+        const seam_element last = aim_at_seam(mine, list, left, in...);
         const auto ready = previous_kernel::await(early);
-        ((in.singles = read_each<In>(last.from, A)), ...);
+        (in.fetch_single(last.exists), ...);
         (in.fetch(simple), ...);
         if (has_seams) {
-            finish_seams(ready, op, mine, last, in.singles...);
+            finish_seam(ready, op, mine, last, in.single...);
             __syncwarp();
         }
         store_groups(mine, position, found, simple,
@@ -159,11 +175,11 @@ struct blocks_job<numbered<Out, numbers<A...>, In...>, Source> {
     }
 
     template <int Count>
-    ALIGNSWEEP_DEVICE auto find(stretch mine, const vec<int, Count> &position) const {
+    ALIGNSWEEP_DEVICE auto find(output_stretch mine, const vec<int, Count> &position) const {
         return pieces.find(shared<piece>(pieces_at), mine, position);
     }
 
-    ALIGNSWEEP_DEVICE void store_groups(stretch mine, const vec<int, Items> &position,
+    ALIGNSWEEP_DEVICE void store_groups(output_stretch mine, const vec<int, Items> &position,
                                         const vec<const piece *, Items> &found, unsigned simple,
                                         packed<Out, N * Items> all) const {
         Out *out = in_global(pieces.out);
@@ -172,7 +188,7 @@ struct blocks_job<numbered<Out, numbers<A...>, In...>, Source> {
             for (int i = 0; i < Items; i++) {
                 auto group = all.template get<N>(i * N);
                 if (!(simple >> i & 1))
-                    read<group_bytes>(group.word, shared<Out>(position[i] * sizeof(Out)));
+                    read<group_bytes>(group.word, passed(position[i]));
                 store_group(out + (mine.out + position[0]) + i * warp * N, group);
             }
         } else {
@@ -200,50 +216,35 @@ struct blocks_job<numbered<Out, numbers<A...>, In...>, Source> {
         return count;
     }
 
-    struct seam_share {
-        vec<places<sizeof...(In)>, Singles> from;
-        unsigned present;
-        int to[Singles]; // a position in a whole stretch, or else an element of the output
+    struct seam_element {
+        bool exists;
+        int to; // a position in a whole stretch, or else an element of the output
     };
 
-    // The thread's share of the first few of `count` seams.
-    ALIGNSWEEP_DEVICE seam_share locate_seams(stretch mine, const int *list, int count) const {
+    // The thread's element of the first few of `count` seams.
+    template <class... Blocks>
+    ALIGNSWEEP_DEVICE seam_element aim_at_seam(output_stretch mine, const int *list, int count,
+                                               Blocks &...in) const {
         const int lane = threadIdx.x % warp;
-        seam_share share = {};
-#pragma unroll
-        for (int i = 0; i < Singles; i++)
-            if (const int nth = lane / N + i * (warp / N); nth < count) {
-                const int position = list[nth] + lane % N;
-                const piece &of = *find<1>(mine, {{position}})[0];
-                const bool exists = mine.is_whole || of.meets(position, 1);
-                share.present |= unsigned(exists) << i;
-                share.to[i] = mine.is_whole ? position : of.out + position;
-                (locate_single<In>(share.from[i], of, A, position, exists), ...);
-            }
-        return share;
-    }
-
-    template <class T>
-    ALIGNSWEEP_DEVICE void locate_single(places<sizeof...(In)> &at, const piece &of, int a,
-                                         int position, bool present) const {
-        const long long address = of.template address<T>(a, pieces.source.step(a), position);
-        at.in[a] = {reinterpret_cast<const char *>(address), 0,
-                    present && !(Source::has_absent_rows && is_absent(address))};
+        if (lane / N >= count)
+            return {};
+        const int position = list[lane / N] + lane % N;
+        const piece &of = *find<1>(mine, {{position}})[0];
+        (in.aim_single(of, A, position), ...);
+        if (mine.is_whole)
+            return {true, position};
+        return {of.meets(position, 1), int(of.out + position)};
     }
 
     // A whole stretch passes results to their groups' owners, as part of a sector is slow to write.
     template <class Op, class... Read>
-    ALIGNSWEEP_DEVICE void finish_seams(previous_kernel ready, fenced<Op> &op, stretch mine,
-                                        const seam_share &share, Read... in) const {
-        auto all = op.template apply<Out, Singles, 1>(ready, share.present, joined(in)...);
-#pragma unroll
-        for (int i = 0; i < Singles; i++)
-            if (share.present >> i & 1 && mine.is_whole)
-                write<sizeof(Out)>(shared<Out>(share.to[i] * sizeof(Out)), all.at(i));
-#pragma unroll
-        for (int i = 0; i < Singles; i++)
-            if (share.present >> i & 1 && !mine.is_whole)
-                write<sizeof(Out)>(in_global(pieces.out) + share.to[i], all.at(i));
+    ALIGNSWEEP_DEVICE void finish_seam(previous_kernel ready, fenced<Op> &op, output_stretch mine,
+                                       seam_element element, Read... in) const {
+        const auto result = op.template apply<Out, 1, 1>(ready, element.exists, in...);
+        if (element.exists && mine.is_whole)
+            write<sizeof(Out)>(passed(element.to), result.word);
+        else if (element.exists)
+            write<sizeof(Out)>(in_global(pieces.out) + element.to, result.word);
     }
 };
 

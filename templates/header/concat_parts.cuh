@@ -4,7 +4,6 @@ namespace alignsweep::detail {
 
 template <class Unit> struct concat_source {
     static constexpr bool has_absent_rows = false;
-    static constexpr int singles = policy::table_singles;
     unsigned rows;
     divisor cols, parts;
     struct { // kept small, as the host copies all of them at each launch

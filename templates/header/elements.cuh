@@ -25,24 +25,23 @@ template <int... A> using numbers = std::integer_sequence<int, A...>;
 
 template <class T> constexpr int word_elements = are_native<T> ? largest(1, 4 / sizeof(T)) : 1;
 
-template <class T, int Count, int Inputs>
-ALIGNSWEEP_DEVICE vec<packed<T, 1>, Count> read_each(const vec<places<Inputs>, Count> &at, int a) {
-    vec<packed<T, 1>, Count> element;
-#pragma unroll
-    for (int i = 0; i < Count; i++)
-        if (at[i].in[a].exists)
-            element[i] = load_single(at[i].template address<T>(a));
-    return element;
-}
-
-// This waits for the elements to arrive.
 template <class T, int Count>
-ALIGNSWEEP_DEVICE packed<T, Count> joined(const vec<packed<T, 1>, Count> &element) {
+ALIGNSWEEP_DEVICE packed<T, Count> end_to_end(const packed<T, 1> (&element)[Count]) {
     packed<T, Count> all;
 #pragma unroll
     for (int i = 0; i < Count; i++)
         all.set(i, element[i]);
     return all;
+}
+
+template <class T, int Count, int Inputs>
+ALIGNSWEEP_DEVICE packed<T, Count> read_elements(const vec<places<Inputs>, Count> &at, int a) {
+    packed<T, 1> element[Count];
+#pragma unroll
+    for (int i = 0; i < Count; i++)
+        if (at[i].in[a].exists)
+            element[i] = load_single(at[i].template address<T>(a));
+    return end_to_end(element);
 }
 
 // The output, if it has no gaps. Its groups count from a line.
@@ -63,7 +62,7 @@ struct strided_output {
 // Whether to prefetch the sectors at the ends of a merged output's rows.
 inline bool has_costly_gaps(const shape<1> &out) {
     return out.rank > 1 && out.is_contiguous(0) &&
-           out.dim[1].stride[0] >= policy::least_prefetched_pitch &&
+           magnitude(out.dim[1].stride[0]) >= policy::least_prefetched_pitch &&
            size_t(out.span(0)) * 2 > percent_of_l2(policy::most_l2_percent);
 }
 
@@ -112,7 +111,7 @@ struct elements_job<numbered<Out, numbers<A...>, In...>, Source, Output> {
                                 const vec<unsigned, N * Items> &inside, unsigned present) const {
         [[maybe_unused]] const auto at = source.locate(early, inside);
         const auto ready = previous_kernel::await(early);
-        put(ready, op, data, index[0], inside, present, joined(read_each<In>(at, A))...);
+        put(ready, op, data, index[0], inside, present, read_elements<In>(at, A)...);
     }
 
     template <class Op, class... Read>
@@ -164,7 +163,7 @@ cudaError_t run_elements(cudaStream_t stream, const shape<Arrays> &job, const So
                          const fenced<Op> &op) {
     const shape<1> out = job.merged_output();
     const unsigned count = unsigned(out.count());
-    if (out.rank == 1 && out.is_contiguous(0))
+    if (out.is_flat())
         return launch_job(
             stream, elements_job<Signature, Source, dense_output>{{out.data[0], count}, source},
             op);

@@ -18,7 +18,6 @@ ALIGNSWEEP_DEVICE row_piece<1> row_of_table(const char *data, Pitch pitch, Row r
 
 template <class T, class Index> struct gathered_source {
     static constexpr bool has_absent_rows = true;
-    static constexpr int singles = policy::table_singles;
     // A negative index becomes too large. Narrower arithmetic serves where every index fits.
     using Row =
         std::conditional_t<sizeof(Index) < 4 || (sizeof(Index) == 4 && std::is_signed_v<Index>),

@@ -25,6 +25,8 @@ struct launcher {
         if (!error && found.device != known.device) {
             cudaFuncAttributes built = {};
             error = cudaFuncGetAttributes(&built, Kernel);
+            if (!error && !multiprocessors())
+                error = cudaErrorInvalidValue;
             known = {error ? -1 : found.device, multiprocessors(), built.maxThreadsPerBlock,
                      built.ptxVersion >= 90};
         }

@@ -6,7 +6,7 @@
 // output: if that has gaps, each row is padded to whole sectors.
 //
 // A Source has `parts` pieces a row, and `piece(early, row, part)` gives one. In it, input a moves
-// by `step(a)` elements: 1, -1 or 0.
+// by `step(a)` elements: 1, -1 or 0. If it `has_absent_rows`, some may read as zeros.
 
 namespace alignsweep::detail {
 
@@ -40,7 +40,7 @@ template <class T, int N>
 constexpr int block_unit = smallest(holding<N * sizeof(T)>, policy::lean_unit);
 template <int N> ALIGNSWEEP_DEVICE int lowest_of_group(int step) { return step < 0 ? N - 1 : 0; }
 
-struct stretch {
+struct output_stretch {
     unsigned row;
     int into;      // that row, in positions
     int near_into; // the same, were no row longer than a stretch
@@ -48,17 +48,17 @@ struct stretch {
     bool is_whole; // each position is an element, and they are contiguous
 };
 
-template <class Signature, class Source, int Length> class piece_list;
+template <class Signature, class Source, int Round> class piece_list;
 
-template <class Out, int... A, class... In, class Source, int Length>
-class piece_list<numbered<Out, numbers<A...>, In...>, Source, Length> {
+template <class Out, int... A, class... In, class Source, int Round>
+class piece_list<numbered<Out, numbers<A...>, In...>, Source, Round> {
     static constexpr int N = group_size<shift16, Out, In...>(), Inputs = sizeof...(In);
     static constexpr unsigned sector_elements = sector / sizeof(Out);
     unsigned cols, rows, entries;
-    unsigned coarse = 0;                 // bits that padded positions drop, to stay below 2^31
-    divisor pitch;                       // of the rows, in such positions
-    unsigned near_pitch, near_inverse;   // at most Length, so that one multiplication divides by it
-    unsigned phase = 0;                  // of an output without gaps
+    unsigned coarse = 0;               // bits that padded positions drop, to stay below 2^31
+    divisor pitch;                     // of the rows, in such positions
+    unsigned near_pitch, near_inverse; // at most length(), so that one multiplication divides by it
+    unsigned phase = 0;                // of an output without gaps
     unsigned lead = 0, inputs_ahead = 0; // stretches to read ahead by; a bit for each such input
     indexer<1> row_start;
     bool has_gaps, prefetches;
@@ -91,25 +91,29 @@ class piece_list<numbered<Out, numbers<A...>, In...>, Source, Length> {
             pitch = divisor(cols);
             phase = phase_of(out, line / sizeof(Out));
         }
-        near_pitch = smallest(pitch.value << coarse, Length);
-        near_inverse = ~0u / near_pitch + 1;
-        entries = (ceil_div<unsigned>(Length, near_pitch) + 1) * source.parts.value;
         for (int a = 1; a < Arrays; a++)
             inputs_ahead |= gains_by_reading_ahead(job, a) << (a - 1);
         if (inputs_ahead)
             lead = unsigned(percent_of_l2(policy::read_ahead_percent) /
-                            (Length * size_of_all<Out, In...>));
+                            (length() * size_of_all<Out, In...>));
+        near_pitch = smallest(pitch.value << coarse, length());
+        near_inverse = ~0u / near_pitch + 1;
+        entries = (ceil_div<unsigned>(length(), near_pitch) + 1) * source.parts.value;
     }
 
+    // Of a stretch. A block covers it in rounds.
+    ALIGNSWEEP_SHARED int length() const {
+        return Inputs > 1 && inputs_ahead ? policy::dram_rounds * Round : Round;
+    }
     unsigned stretches() const {
-        return ceil_div<unsigned>(phase + rows * pitch.value, Length >> coarse);
+        return ceil_div<unsigned>(phase + rows * pitch.value, length() >> coarse);
     }
     unsigned shared_bytes() const { return entries * sizeof(entry); }
 
     // Every thread of the block calls this.
-    ALIGNSWEEP_DEVICE stretch write(entry *list, unsigned early) const {
+    ALIGNSWEEP_DEVICE output_stretch write(entry *list, unsigned early) const {
         constexpr unsigned threads = policy::block_threads;
-        const stretch mine = nth_stretch(blockIdx.x);
+        const output_stretch mine = nth_stretch(blockIdx.x);
 #pragma unroll 1
         for (unsigned i = threadIdx.x; i < entries; i += threads)
             list[i] = nth_piece(early, mine, i, prefetches);
@@ -123,7 +127,7 @@ class piece_list<numbered<Out, numbers<A...>, In...>, Source, Length> {
 
     // The piece that each position is in, or the nearest of its row.
     template <int Count>
-    ALIGNSWEEP_DEVICE vec<const entry *, Count> find(const entry *list, stretch mine,
+    ALIGNSWEEP_DEVICE vec<const entry *, Count> find(const entry *list, output_stretch mine,
                                                      const vec<int, Count> &position) const {
         vec<const entry *, Count> found;
 #pragma unroll
@@ -147,16 +151,16 @@ class piece_list<numbered<Out, numbers<A...>, In...>, Source, Length> {
                is_in_own_memory(job.data[a]);
     }
 
-    ALIGNSWEEP_DEVICE stretch nth_stretch(unsigned nth) const {
-        const int start = nth * (Length >> coarse) - phase;
+    ALIGNSWEEP_DEVICE output_stretch nth_stretch(unsigned nth) const {
+        const int start = nth * (length() >> coarse) - phase;
         const unsigned row = pitch.divide(largest(start, 0));
         const int into = (start - row * pitch.value) << coarse;
-        const int left = smallest((pitch.value << coarse) - into, 2 * Length);
+        const int left = smallest((pitch.value << coarse) - into, 2 * length());
         return {row, into, int(near_pitch) - left, start,
-                !has_gaps && start >= 0 && unsigned(start) + Length <= rows * cols};
+                !has_gaps && start >= 0 && unsigned(start) + length() <= rows * cols};
     }
 
-    ALIGNSWEEP_DEVICE entry nth_piece(unsigned early, stretch of, unsigned nth,
+    ALIGNSWEEP_DEVICE entry nth_piece(unsigned early, output_stretch of, unsigned nth,
                                       bool prefetches_ends) const {
         const unsigned part = source.parts.take_remainder(nth), row = of.row + nth;
         if (row >= rows)
@@ -164,9 +168,9 @@ class piece_list<numbered<Out, numbers<A...>, In...>, Source, Length> {
         const int row_out = has_gaps ? row_start.at(row)[0] : row * cols;
         const unsigned start = (nth * pitch.value << coarse) - of.into +
                                (has_gaps ? phase_of(out + row_out, sector_elements) : 0);
-        if (prefetches_ends && part == 0 && start < Length)
+        if (prefetches_ends && part == 0 && start < unsigned(length()))
             prefetch_split_sector(out + row_out);
-        if (prefetches_ends && part == 0 && start + cols - 1 < Length)
+        if (prefetches_ends && part == 0 && start + cols - 1 < unsigned(length()))
             prefetch_split_sector(out + row_out + cols);
 
         const row_piece<Inputs> piece = source.piece(early, row, part);
@@ -197,7 +201,7 @@ class piece_list<numbered<Out, numbers<A...>, In...>, Source, Length> {
     }
 
     ALIGNSWEEP_DEVICE void read_ahead(const entry &piece) const {
-        const int from = largest(piece.first, 0), to = smallest(piece.end, Length);
+        const int from = largest(piece.first, 0), to = smallest(piece.end, length());
         if (from < to)
             (read_ahead<In>(A, piece, from, to), ...);
     }

@@ -60,8 +60,8 @@ struct policy {
     // Rows are read in blocks if a group has this many elements, and a row this many groups.
     static constexpr int least_block_group = 4;
     static constexpr int least_groups = 4, least_gapped_groups = 8, least_part_groups = 5;
-    static constexpr int block_items = 2;                     // groups a thread
-    static constexpr int view_singles = 2, table_singles = 1; // elements of seams a thread, at once
+    static constexpr int block_items = 2; // groups a thread
+    static constexpr int dram_rounds = 2; // of those, if several inputs leave room for few blocks
     static constexpr int least_read_ahead_row_bytes = 512;
 
     // Patches.
@@ -74,7 +74,7 @@ struct policy {
     static constexpr int tile_bytes = 16384, least_tile_bytes = 2048; // of input
     static constexpr int most_margin_percent = 30, most_tile_percent = 115;
     static constexpr int least_tile_threads = 192; // that write
-    static constexpr int output_run_percent = 250; // of an input's, in a full box
+    static constexpr int output_run_percent = 200; // of an input's, in a full box
     static constexpr int most_adjoining_runs = 16; // of the output, whose tiles run together
     static constexpr int least_tabulated_runs = 4; // a tile
     static constexpr int crowding_bytes = 32;      // between lanes in shared memory
@@ -100,15 +100,16 @@ template <level Level, class Out, class... In> struct tuned_for {
     static constexpr bool loops = Level == whole_l2;
     static constexpr int weight = !loops && sizeof...(In) > 2 ? 2 * widest : widest;
     static constexpr bool reads_little = loops && 2 * size_of_all<In...> < int(sizeof(Out));
+    static constexpr bool reads_much = loops && sizeof...(In) > 2;
     // A narrowing cast needs more reads in flight to fill an H200's DRAM.
     static constexpr bool narrows = Level == dram && sizeof...(In) == 1 &&
                                     widest > int(sizeof(Out));
     static constexpr int items = widest > 16 ? 1
                                  : how == elements
                                      ? largest(1, entry.items *grain / weight) << narrows
-                                     : entry.items << reads_little;
+                                     : largest(1, entry.items << reads_little >> reads_much);
 
-    // A tiny job only waits for its longest chain of instructions, which shifting would lengthen.
+    // Whether a tiny job gains by reading single elements.
     static constexpr bool has_tiny_kernel = Level == l2 && how != elements &&
                                             are_native<Out, In...> &&
                                             (shifts_several || widest > grain);
@@ -116,8 +117,9 @@ template <level Level, class Out, class... In> struct tuned_for {
     // In rows each thread makes its own plan, which a single group repays only in a small job. It
     // also takes registers: with 16-byte blocks, such a job would no longer run all at once.
     static constexpr strategy row_how = strategy(Level == l2 && how == shift16 ? shift8 : how);
-    static constexpr int many_row_items =
-        how == elements || widest > 16 ? items : largest(items, policy::many_row_items);
+    static constexpr int many_row_items = how == elements || widest > 16
+                                              ? items
+                                              : largest(items, policy::many_row_items);
     static constexpr int row_items = Level == l2 ? items : many_row_items;
     static constexpr int column_items = widest > 16 ? 1
                                         : grain >= 4 || Level == l2

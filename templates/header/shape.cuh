@@ -45,6 +45,7 @@ template <int Arrays> struct shape {
                 return false;
         return true;
     }
+    bool is_flat() const { return rank == 1 && is_contiguous(0); }
 
     // The dimensions along which an array moves, nearest first. Returns how many there are.
     int by_stride(int a, int *order) const {

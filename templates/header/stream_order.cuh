@@ -12,6 +12,8 @@ class previous_kernel {
 
   public:
     // Blocks from `early` on start the next kernel. That shortens the gap, but takes them time.
+    // Before the wait it would be shorter still, but a kernel of the user's that overlaps this one
+    // may count on all earlier ones being done.
     static ALIGNSWEEP_DEVICE previous_kernel await([[maybe_unused]] unsigned early) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
         asm volatile("griddepcontrol.wait;" ::: "memory");

@@ -15,7 +15,6 @@ template <int Inputs> class strided_source {
 
   public:
     static constexpr bool has_absent_rows = false;
-    static constexpr int singles = policy::view_singles;
     one parts;
 
     explicit strided_source(const shape<1 + Inputs> &job) : cols(unsigned(job.dim[0].extent)) {

@@ -174,8 +174,8 @@ struct tiles_job<numbered<Out, numbers<A...>, In...>> : tile_plan<sizeof...(In)>
         return this->along(position, {{run[1 + A] - this->bias_offset[A]...}});
     }
 
-    // Words that are not periodic are looked up in a table, which all runs share. Its 16 bits hold
-    // any distance in shared memory.
+    // Where many runs are not periodic, they share a table of `along`. Its 16 bits hold any
+    // distance in shared memory.
     using table_entry = vec<unsigned short, Inputs>;
     ALIGNSWEEP_DEVICE table_entry *entry_for(int in_tile) const {
         return static_cast<table_entry *>(in_shared(

@@ -82,6 +82,11 @@ __global__ void columns_kernel(unsigned early, fenced<Op> op, size_t rows, pitch
     start(mine(out), mine(in)...);
 }
 
+// Such a job only waits for its longest chain of instructions, which shifting would lengthen.
+inline bool is_tiny(size_t elements) {
+    return elements <= size_t(multiprocessors()) * policy::tiny_block * policy::tiny_items;
+}
+
 struct warp_launch {
     cudaStream_t stream;
     int block;
@@ -124,6 +129,9 @@ struct warp_launch {
         constexpr int N = group_size<How, Out, In...>();
         const row_plan first = plan_row<How, sector>(out.data, cols, in.data...);
         const bool alike = ((out.pitch * sizeof(Out) % sector == 0) && ... && (in.pitch % N == 0));
+        if constexpr (How != elements && Level == l2 && are_native<Out, In...>)
+            if (!alike && is_tiny(cols * rows))
+                return pitched_rows<elements, policy::tiny_items, l2>(out, cols, rows, op, in...);
         const size_t idle =
             alike || How != elements ? first.idle : sector / tiling<sizeof(Out)> - 1;
         const size_t warps = largest(ceil_div<size_t>(idle + cols / N, warp * Items), 1);
@@ -168,7 +176,7 @@ cudaError_t run_contiguous(cudaStream_t stream, Out *out, size_t n, const fenced
                            const In *...in) {
     const auto job = [&](auto best, warp_launch launch) {
         if constexpr (best.has_tiny_kernel)
-            if (n <= size_t(multiprocessors()) * policy::tiny_block * policy::tiny_items)
+            if (is_tiny(n))
                 return launch.flat<elements, policy::tiny_items, l2>(out, n, op, in...);
         launch.resident = best.loops && n * size_of_all<Out, In...> <=
                                             percent_of_l2(policy::most_resident_percent);

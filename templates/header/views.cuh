@@ -35,7 +35,7 @@ template <class Out, class Op, int... Index, class... In>
 cudaError_t transform_shape(cudaStream_t stream, const shape<1 + sizeof...(In)> &job,
                             const fenced<Op> &op, std::integer_sequence<int, Index...>,
                             const In *...) {
-    if (job.rank == 1 && job.is_contiguous(0))
+    if (job.is_flat())
         return run_contiguous(stream, reinterpret_cast<Out *>(job.data[0]), job.count(), op,
                               reinterpret_cast<const In *>(job.data[1 + Index])...);
     return job.in_launches(
@@ -69,7 +69,7 @@ template <class T> cudaError_t copy_shape(cudaStream_t stream, const shape<2> &j
     if (is_in_place(job, 1))
         return cudaSuccess;
     const shape<2> bytes = in_bytes(job);
-    if (bytes.rank == 1 && bytes.is_contiguous(0))
+    if (bytes.is_flat())
         return run_contiguous(stream, bytes.data[0], bytes.count(), fenced<unchanged>(),
                               bytes.data[1]);
     return copy_in_units<tiling<alignof(T)>>(stream, bytes);

@@ -93,6 +93,7 @@ void mdspans() {
 
 // The example keeps a row in shared memory only if it fits, which the longest does not.
 static void softmax_example() {
+    SUCCEED(softmax(0, nullptr, nullptr, 0, 9));
     for (const int length : {1, 1001, 50257, 120001}) {
         DESCRIBE("softmax of %d", length);
         __half *x;

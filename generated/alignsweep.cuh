@@ -190,9 +190,8 @@ struct policy {
     // Pitched rows, and a row inside the user's kernel.
     static constexpr int most_narrow_row_bytes = 256; // narrower ones are walked down their columns
     static constexpr int column_block = 512, column_items = 4, dram_byte_column_items = 8;
-    static constexpr int walk_bytes = 64;
-    static constexpr int many_row_bytes = 48 << 10; // an SM, of the widest array
-    static constexpr int many_row_items = 2;        // groups a thread, beyond that
+    static constexpr int row_items = 2, walk_bytes = 64;
+    static constexpr int many_row_bytes = 48 << 10; // an SM; from here on, also from L2
 
     // Other layouts. Shifting out of blocks narrower than 16 bytes takes fewer registers.
     static constexpr int lean_unit = 8;
@@ -261,13 +260,14 @@ template <level Level, class Out, class... In> struct tuned_for {
                                             are_native<Out, In...> &&
                                             (shifts_several || widest > grain);
 
-    // In rows each thread makes its own plan, which a single group repays only in a small job. It
-    // also takes registers: with 16-byte blocks, such a job would no longer run all at once.
+    // In rows each thread makes its own plan, which a single group does not repay, least of all in
+    // bytes. It also takes registers: with 16-byte blocks, a small job would no longer run all at
+    // once.
     static constexpr strategy row_how = strategy(Level == l2 && how == shift16 ? shift8 : how);
-    static constexpr int many_row_items = how == elements || widest > 16
-                                              ? items
-                                              : largest(items, policy::many_row_items);
-    static constexpr int row_items = Level == l2 ? items : many_row_items;
+    static constexpr int row_items =
+        how == elements || Level != dram || widest > 16 ? items : policy::row_items;
+    static constexpr int many_row_items =
+        Level == l2 && how != elements && widest == 1 ? policy::row_items : row_items;
     static constexpr int column_items = widest > 16 ? 1
                                         : grain >= 4 || Level == l2
                                             ? policy::column_items
@@ -3431,7 +3431,7 @@ struct warp_launch {
         constexpr int N = group_size<How, Out, In...>();
         const row_plan first = plan_row<How, sector>(out.data, cols, in.data...);
         const bool alike = ((out.pitch * sizeof(Out) % sector == 0) && ... && (in.pitch % N == 0));
-        if constexpr (How != elements && Level == l2 && are_native<Out, In...>)
+        if constexpr (N == 16 && Level == l2)
             if (!alike && is_tiny(cols * rows))
                 return pitched_rows<elements, policy::tiny_items, l2>(out, cols, rows, op, in...);
         const size_t idle =
@@ -3478,7 +3478,7 @@ cudaError_t run_contiguous(cudaStream_t stream, Out *out, size_t n, const fenced
                            const In *...in) {
     const auto job = [&](auto best, warp_launch launch) {
         if constexpr (best.has_tiny_kernel)
-            if (is_tiny(n))
+            if (is_tiny(n) && plan_row<best.how, line>(out, n, in...).shifted)
                 return launch.flat<elements, policy::tiny_items, l2>(out, n, op, in...);
         launch.resident = best.loops && n * size_of_all<Out, In...> <=
                                             percent_of_l2(policy::most_resident_percent);
@@ -3527,9 +3527,10 @@ cudaError_t transform_rows(cudaStream_t stream, pitched<Out> out, size_t cols, s
             return launch.narrow_rows<best.column_items, best.where == l2>(
                 out, cols, rows, safe, pitched<const In>{in.data, in.pitch}...);
         if constexpr (best.row_items != best.many_row_items)
-            if (cols * rows * best.widest > size_t(multiprocessors()) * policy::many_row_bytes)
-                return launch.pitched_rows<best.row_how, best.many_row_items, best.where>(
-                    out, cols, rows, safe, pitched<const In>{in.data, in.pitch}...);
+            if (cols * rows > size_t(multiprocessors()) * policy::many_row_bytes)
+                return warp_launch{stream, policy::medium_block}
+                    .pitched_rows<best.row_how, best.many_row_items, best.where>(
+                        out, cols, rows, safe, pitched<const In>{in.data, in.pitch}...);
         return launch.pitched_rows<best.row_how, best.row_items, best.where>(
             out, cols, rows, safe, pitched<const In>{in.data, in.pitch}...);
     };

@@ -43,9 +43,8 @@ struct policy {
     // Pitched rows, and a row inside the user's kernel.
     static constexpr int most_narrow_row_bytes = 256; // narrower ones are walked down their columns
     static constexpr int column_block = 512, column_items = 4, dram_byte_column_items = 8;
-    static constexpr int walk_bytes = 64;
-    static constexpr int many_row_bytes = 48 << 10; // an SM, of the widest array
-    static constexpr int many_row_items = 2;        // groups a thread, beyond that
+    static constexpr int row_items = 2, walk_bytes = 64;
+    static constexpr int many_row_bytes = 48 << 10; // an SM; from here on, also from L2
 
     // Other layouts. Shifting out of blocks narrower than 16 bytes takes fewer registers.
     static constexpr int lean_unit = 8;
@@ -114,13 +113,14 @@ template <level Level, class Out, class... In> struct tuned_for {
                                             are_native<Out, In...> &&
                                             (shifts_several || widest > grain);
 
-    // In rows each thread makes its own plan, which a single group repays only in a small job. It
-    // also takes registers: with 16-byte blocks, such a job would no longer run all at once.
+    // In rows each thread makes its own plan, which a single group does not repay, least of all in
+    // bytes. It also takes registers: with 16-byte blocks, a small job would no longer run all at
+    // once.
     static constexpr strategy row_how = strategy(Level == l2 && how == shift16 ? shift8 : how);
-    static constexpr int many_row_items = how == elements || widest > 16
-                                              ? items
-                                              : largest(items, policy::many_row_items);
-    static constexpr int row_items = Level == l2 ? items : many_row_items;
+    static constexpr int row_items =
+        how == elements || Level != dram || widest > 16 ? items : policy::row_items;
+    static constexpr int many_row_items =
+        Level == l2 && how != elements && widest == 1 ? policy::row_items : row_items;
     static constexpr int column_items = widest > 16 ? 1
                                         : grain >= 4 || Level == l2
                                             ? policy::column_items

@@ -129,7 +129,7 @@ struct warp_launch {
         constexpr int N = group_size<How, Out, In...>();
         const row_plan first = plan_row<How, sector>(out.data, cols, in.data...);
         const bool alike = ((out.pitch * sizeof(Out) % sector == 0) && ... && (in.pitch % N == 0));
-        if constexpr (How != elements && Level == l2 && are_native<Out, In...>)
+        if constexpr (N == 16 && Level == l2)
             if (!alike && is_tiny(cols * rows))
                 return pitched_rows<elements, policy::tiny_items, l2>(out, cols, rows, op, in...);
         const size_t idle =
@@ -176,7 +176,7 @@ cudaError_t run_contiguous(cudaStream_t stream, Out *out, size_t n, const fenced
                            const In *...in) {
     const auto job = [&](auto best, warp_launch launch) {
         if constexpr (best.has_tiny_kernel)
-            if (is_tiny(n))
+            if (is_tiny(n) && plan_row<best.how, line>(out, n, in...).shifted)
                 return launch.flat<elements, policy::tiny_items, l2>(out, n, op, in...);
         launch.resident = best.loops && n * size_of_all<Out, In...> <=
                                             percent_of_l2(policy::most_resident_percent);
@@ -225,9 +225,10 @@ cudaError_t transform_rows(cudaStream_t stream, pitched<Out> out, size_t cols, s
             return launch.narrow_rows<best.column_items, best.where == l2>(
                 out, cols, rows, safe, pitched<const In>{in.data, in.pitch}...);
         if constexpr (best.row_items != best.many_row_items)
-            if (cols * rows * best.widest > size_t(multiprocessors()) * policy::many_row_bytes)
-                return launch.pitched_rows<best.row_how, best.many_row_items, best.where>(
-                    out, cols, rows, safe, pitched<const In>{in.data, in.pitch}...);
+            if (cols * rows > size_t(multiprocessors()) * policy::many_row_bytes)
+                return warp_launch{stream, policy::medium_block}
+                    .pitched_rows<best.row_how, best.many_row_items, best.where>(
+                        out, cols, rows, safe, pitched<const In>{in.data, in.pitch}...);
         return launch.pitched_rows<best.row_how, best.row_items, best.where>(
             out, cols, rows, safe, pitched<const In>{in.data, in.pitch}...);
     };

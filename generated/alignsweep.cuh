@@ -1765,9 +1765,9 @@ class piece_list<numbered<Out, numbers<A...>, In...>, Source, Round> {
     divisor pitch;                     // of the rows, in such positions
     unsigned near_pitch, near_inverse; // at most length(), so that one multiplication divides by it
     unsigned phase = 0;                // of an output without gaps
-    unsigned lead = 0, inputs_ahead = 0; // stretches to read ahead by; a bit for each such input
+    unsigned lead = 0;                 // stretches to read ahead by
     indexer<1> row_start;
-    bool has_gaps, prefetches;
+    bool has_gaps, prefetches, is_large = false, reads_ahead[largest(Inputs, 1)] = {};
 
   public:
     using entry = listed_piece<Inputs>;
@@ -1798,8 +1798,8 @@ class piece_list<numbered<Out, numbers<A...>, In...>, Source, Round> {
             phase = phase_of(out, line / sizeof(Out));
         }
         for (int a = 1; a < Arrays; a++)
-            inputs_ahead |= gains_by_reading_ahead(job, a) << (a - 1);
-        if (inputs_ahead)
+            is_large |= reads_ahead[a - 1] = gains_by_reading_ahead(job, a);
+        if (is_large)
             lead = unsigned(percent_of_l2(policy::read_ahead_percent) /
                             (length() * size_of_all<Out, In...>));
         near_pitch = smallest(pitch.value << coarse, length());
@@ -1809,7 +1809,7 @@ class piece_list<numbered<Out, numbers<A...>, In...>, Source, Round> {
 
     // Of a stretch. A block covers it in rounds.
     ALIGNSWEEP_SHARED int length() const {
-        return Inputs > 1 && inputs_ahead ? policy::dram_rounds * Round : Round;
+        return Inputs > 1 && is_large ? policy::dram_rounds * Round : Round;
     }
     unsigned stretches() const {
         return ceil_div<unsigned>(phase + rows * pitch.value, length() >> coarse);
@@ -1915,7 +1915,7 @@ class piece_list<numbered<Out, numbers<A...>, In...>, Source, Round> {
     template <class T>
     ALIGNSWEEP_DEVICE void read_ahead(int a, const entry &piece, int from, int to) const {
         const int step = source.step(a), lowest = step > 0 ? from : to - 1;
-        if (inputs_ahead >> a & 1)
+        if (reads_ahead[a])
             prefetch_inside(reinterpret_cast<const T *>(piece.template address<T>(a, step, lowest)),
                             to - from);
     }
@@ -3178,8 +3178,7 @@ template <int Arrays> class tile_planner {
                           ceil_div(plan.advance + plan.margin + (on_steps ? 0 : inner - 1), inner));
     }
 
-    // A few runs that share their end sectors should meet in L2, which batches are too far apart
-    // for.
+    // Runs that share their end sectors should meet in L2. Batches would run too far apart.
     bool adjoins_runs(int d) const {
         return Arrays == 2 && d == cut[0] + 1 && job.dim[d].extent <= policy::most_adjoining_runs;
     }
@@ -3527,10 +3526,12 @@ cudaError_t transform_rows(cudaStream_t stream, pitched<Out> out, size_t cols, s
             return launch.narrow_rows<best.column_items, best.where == l2>(
                 out, cols, rows, safe, pitched<const In>{in.data, in.pitch}...);
         if constexpr (best.row_items != best.many_row_items)
-            if (cols * rows > size_t(multiprocessors()) * policy::many_row_bytes)
-                return warp_launch{stream, policy::medium_block}
+            if (cols * rows > size_t(multiprocessors()) * policy::many_row_bytes) {
+                const warp_launch in_smaller_blocks = {stream, policy::medium_block};
+                return in_smaller_blocks
                     .pitched_rows<best.row_how, best.many_row_items, best.where>(
                         out, cols, rows, safe, pitched<const In>{in.data, in.pitch}...);
+            }
         return launch.pitched_rows<best.row_how, best.row_items, best.where>(
             out, cols, rows, safe, pitched<const In>{in.data, in.pitch}...);
     };

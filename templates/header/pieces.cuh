@@ -59,9 +59,9 @@ class piece_list<numbered<Out, numbers<A...>, In...>, Source, Round> {
     divisor pitch;                     // of the rows, in such positions
     unsigned near_pitch, near_inverse; // at most length(), so that one multiplication divides by it
     unsigned phase = 0;                // of an output without gaps
-    unsigned lead = 0, inputs_ahead = 0; // stretches to read ahead by; a bit for each such input
+    unsigned lead = 0;                 // stretches to read ahead by
     indexer<1> row_start;
-    bool has_gaps, prefetches;
+    bool has_gaps, prefetches, is_large = false, reads_ahead[largest(Inputs, 1)] = {};
 
   public:
     using entry = listed_piece<Inputs>;
@@ -92,8 +92,8 @@ class piece_list<numbered<Out, numbers<A...>, In...>, Source, Round> {
             phase = phase_of(out, line / sizeof(Out));
         }
         for (int a = 1; a < Arrays; a++)
-            inputs_ahead |= gains_by_reading_ahead(job, a) << (a - 1);
-        if (inputs_ahead)
+            is_large |= reads_ahead[a - 1] = gains_by_reading_ahead(job, a);
+        if (is_large)
             lead = unsigned(percent_of_l2(policy::read_ahead_percent) /
                             (length() * size_of_all<Out, In...>));
         near_pitch = smallest(pitch.value << coarse, length());
@@ -103,7 +103,7 @@ class piece_list<numbered<Out, numbers<A...>, In...>, Source, Round> {
 
     // Of a stretch. A block covers it in rounds.
     ALIGNSWEEP_SHARED int length() const {
-        return Inputs > 1 && inputs_ahead ? policy::dram_rounds * Round : Round;
+        return Inputs > 1 && is_large ? policy::dram_rounds * Round : Round;
     }
     unsigned stretches() const {
         return ceil_div<unsigned>(phase + rows * pitch.value, length() >> coarse);
@@ -209,7 +209,7 @@ class piece_list<numbered<Out, numbers<A...>, In...>, Source, Round> {
     template <class T>
     ALIGNSWEEP_DEVICE void read_ahead(int a, const entry &piece, int from, int to) const {
         const int step = source.step(a), lowest = step > 0 ? from : to - 1;
-        if (inputs_ahead >> a & 1)
+        if (reads_ahead[a])
             prefetch_inside(reinterpret_cast<const T *>(piece.template address<T>(a, step, lowest)),
                             to - from);
     }

@@ -133,8 +133,7 @@ template <int Arrays> class tile_planner {
                           ceil_div(plan.advance + plan.margin + (on_steps ? 0 : inner - 1), inner));
     }
 
-    // A few runs that share their end sectors should meet in L2, which batches are too far apart
-    // for.
+    // Runs that share their end sectors should meet in L2. Batches would run too far apart.
     bool adjoins_runs(int d) const {
         return Arrays == 2 && d == cut[0] + 1 && job.dim[d].extent <= policy::most_adjoining_runs;
     }

@@ -225,12 +225,9 @@ cudaError_t transform_rows(cudaStream_t stream, pitched<Out> out, size_t cols, s
             return launch.narrow_rows<best.column_items, best.where == l2>(
                 out, cols, rows, safe, pitched<const In>{in.data, in.pitch}...);
         if constexpr (best.row_items != best.many_row_items)
-            if (cols * rows > size_t(multiprocessors()) * policy::many_row_bytes) {
-                const warp_launch in_smaller_blocks = {stream, policy::medium_block};
-                return in_smaller_blocks
-                    .pitched_rows<best.row_how, best.many_row_items, best.where>(
-                        out, cols, rows, safe, pitched<const In>{in.data, in.pitch}...);
-            }
+            if (cols * rows > size_t(multiprocessors()) * policy::many_row_bytes)
+                return launch.pitched_rows<best.row_how, best.many_row_items, best.where>(
+                    out, cols, rows, safe, pitched<const In>{in.data, in.pitch}...);
         return launch.pitched_rows<best.row_how, best.row_items, best.where>(
             out, cols, rows, safe, pitched<const In>{in.data, in.pitch}...);
     };

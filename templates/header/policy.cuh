@@ -44,7 +44,7 @@ struct policy {
     static constexpr int most_narrow_row_bytes = 256; // narrower ones are walked down their columns
     static constexpr int column_block = 512, column_items = 4, dram_byte_column_items = 8;
     static constexpr int row_items = 2, walk_bytes = 64;
-    static constexpr int many_row_bytes = 48 << 10; // an SM; from here on, also from L2
+    static constexpr int many_row_bytes = 48 << 10; // an SM; beyond it, row_items holds in L2 too
 
     // Other layouts. Shifting out of blocks narrower than 16 bytes takes fewer registers.
     static constexpr int lean_unit = 8;

@@ -1062,9 +1062,10 @@ struct launcher {
         if (!error && found.device != known.device) {
             cudaFuncAttributes built = {};
             error = cudaFuncGetAttributes(&built, Kernel);
-            if (!error && !multiprocessors())
+            const int count = multiprocessors();
+            if (!error && !count)
                 error = cudaErrorInvalidValue;
-            known = {error ? -1 : found.device, multiprocessors(), built.maxThreadsPerBlock,
+            known = {error ? -1 : found.device, count, built.maxThreadsPerBlock,
                      built.ptxVersion >= 90};
         }
         found = known;
@@ -1157,6 +1158,15 @@ template <int Arrays> struct shape {
         return true;
     }
     bool is_flat() const { return rank == 1 && is_contiguous(0); }
+
+    // The most elements by which a run of the output starts past a sector, which holds `period` of
+    // them. The dimensions from `first` on count the runs.
+    long long worst_phase(int first, long long period) const {
+        size_t strides = 0;
+        for (int d = first; d < rank; d++)
+            strides |= dim[d].stride[0];
+        return strides % sector ? period - 1 : size_t(data[0]) / size[0] % period;
+    }
 
     // The dimensions along which an array moves, nearest first. Returns how many there are.
     int by_stride(int a, int *order) const {
@@ -1783,13 +1793,9 @@ class piece_list<numbered<Out, numbers<A...>, In...>, Source, Round> {
         has_gaps = merged.rank > 1;
         prefetches = has_costly_gaps(merged);
         if (has_gaps) {
-            size_t strides = 0;
-            for (int d = 1; d < job.rank; d++) {
+            for (int d = 1; d < job.rank; d++)
                 row_start.append(job.dim[d].extent, job.dim[d].stride, job.size);
-                strides |= job.dim[d].stride[0];
-            }
-            const unsigned pad =
-                strides % sector ? sector_elements - 1 : phase_of(out, sector_elements);
+            const unsigned pad = unsigned(job.worst_phase(1, sector_elements));
             while (1 << coarse < N)
                 coarse++;
             pitch = divisor(round_up(pad + cols, sector_elements) >> coarse);
@@ -3097,8 +3103,8 @@ template <int Arrays> class tile_planner {
                                   : ceil_div(extent, largest((extent + size) / (2 * size), 1));
     }
 
-    // Lengthens the shortest of the arrays' runs until the box is full. The output's count as
-    // shorter than they are, as their ends cost more.
+    // Lengthens the shortest of the arrays' runs until the box is full. The output's runs get
+    // longer than the inputs', as their ends cost more.
     void grow(long long elements) {
         int order[Arrays][most_dimensions], moving[Arrays];
         for (int a = 0; a < Arrays; a++)
@@ -3135,13 +3141,9 @@ template <int Arrays> class tile_planner {
         while (x + 1 < job.rank && box[x] == job.dim[x].extent &&
                job.dim[x + 1].stride[0] == job.dim[x].stride[0] * box[x] && box[x + 1] > 1)
             inner *= box[x++];
-        size_t strides = 0;
-        for (int d = x + 1; d < job.rank; d++)
-            strides |= job.dim[d].stride[0];
         const long long period = plan.period, length = inner * job.dim[x].extent,
                         stretch = inner * box[x];
-        const long long moved =
-            strides % sector ? period - 1 : size_t(plan.out) / job.size[0] % period;
+        const long long moved = job.worst_phase(x + 1, period);
         const bool is_whole = stretch == length;
         plan.is_clipped = !is_whole && (moved || stretch % period) &&
                           (moved + inner - 1) * 100 > stretch * policy::most_margin_percent;
@@ -4037,7 +4039,7 @@ cudaError_t concat(cudaStream_t stream, view<T, Rank> out, int axis, const Part 
         const shape<2> bytes = in_bytes(job);
         if (bytes.rank > 1 + bytes.is_contiguous(0))
             return copy_shape<T>(stream, job);
-        return job.in_launches([&](const shape<2> &part) {
+        return job.in_launches([&](const shape<2> &part) { // mostly the whole job
             return batch.add(&part == &job ? bytes : in_bytes(part));
         });
     };

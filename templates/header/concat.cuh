@@ -107,7 +107,7 @@ cudaError_t concat(cudaStream_t stream, view<T, Rank> out, int axis, const Part 
         const shape<2> bytes = in_bytes(job);
         if (bytes.rank > 1 + bytes.is_contiguous(0))
             return copy_shape<T>(stream, job);
-        return job.in_launches([&](const shape<2> &part) {
+        return job.in_launches([&](const shape<2> &part) { // mostly the whole job
             return batch.add(&part == &job ? bytes : in_bytes(part));
         });
     };

@@ -25,9 +25,10 @@ struct launcher {
         if (!error && found.device != known.device) {
             cudaFuncAttributes built = {};
             error = cudaFuncGetAttributes(&built, Kernel);
-            if (!error && !multiprocessors())
+            const int count = multiprocessors();
+            if (!error && !count)
                 error = cudaErrorInvalidValue;
-            known = {error ? -1 : found.device, multiprocessors(), built.maxThreadsPerBlock,
+            known = {error ? -1 : found.device, count, built.maxThreadsPerBlock,
                      built.ptxVersion >= 90};
         }
         found = known;

@@ -77,13 +77,9 @@ class piece_list<numbered<Out, numbers<A...>, In...>, Source, Round> {
         has_gaps = merged.rank > 1;
         prefetches = has_costly_gaps(merged);
         if (has_gaps) {
-            size_t strides = 0;
-            for (int d = 1; d < job.rank; d++) {
+            for (int d = 1; d < job.rank; d++)
                 row_start.append(job.dim[d].extent, job.dim[d].stride, job.size);
-                strides |= job.dim[d].stride[0];
-            }
-            const unsigned pad =
-                strides % sector ? sector_elements - 1 : phase_of(out, sector_elements);
+            const unsigned pad = unsigned(job.worst_phase(1, sector_elements));
             while (1 << coarse < N)
                 coarse++;
             pitch = divisor(round_up(pad + cols, sector_elements) >> coarse);

@@ -47,6 +47,15 @@ template <int Arrays> struct shape {
     }
     bool is_flat() const { return rank == 1 && is_contiguous(0); }
 
+    // The most elements by which a run of the output starts past a sector, which holds `period` of
+    // them. The dimensions from `first` on count the runs.
+    long long worst_phase(int first, long long period) const {
+        size_t strides = 0;
+        for (int d = first; d < rank; d++)
+            strides |= dim[d].stride[0];
+        return strides % sector ? period - 1 : size_t(data[0]) / size[0] % period;
+    }
+
     // The dimensions along which an array moves, nearest first. Returns how many there are.
     int by_stride(int a, int *order) const {
         int found = 0;

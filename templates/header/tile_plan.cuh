@@ -52,8 +52,8 @@ template <int Arrays> class tile_planner {
                                   : ceil_div(extent, largest((extent + size) / (2 * size), 1));
     }
 
-    // Lengthens the shortest of the arrays' runs until the box is full. The output's count as
-    // shorter than they are, as their ends cost more.
+    // Lengthens the shortest of the arrays' runs until the box is full. The output's runs get
+    // longer than the inputs', as their ends cost more.
     void grow(long long elements) {
         int order[Arrays][most_dimensions], moving[Arrays];
         for (int a = 0; a < Arrays; a++)
@@ -90,13 +90,9 @@ template <int Arrays> class tile_planner {
         while (x + 1 < job.rank && box[x] == job.dim[x].extent &&
                job.dim[x + 1].stride[0] == job.dim[x].stride[0] * box[x] && box[x + 1] > 1)
             inner *= box[x++];
-        size_t strides = 0;
-        for (int d = x + 1; d < job.rank; d++)
-            strides |= job.dim[d].stride[0];
         const long long period = plan.period, length = inner * job.dim[x].extent,
                         stretch = inner * box[x];
-        const long long moved =
-            strides % sector ? period - 1 : size_t(plan.out) / job.size[0] % period;
+        const long long moved = job.worst_phase(x + 1, period);
         const bool is_whole = stretch == length;
         plan.is_clipped = !is_whole && (moved || stretch % period) &&
                           (moved + inner - 1) * 100 > stretch * policy::most_margin_percent;
